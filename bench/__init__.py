@@ -1,0 +1,1 @@
+"""Benchmarks that time genesift and its peers in one run."""

@@ -1,0 +1,28 @@
+"""Find which features separate classes of genes or samples, and how well."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without JAX or Numba.
+_EXPORTS = {
+    "InputError": "errors",
+    "enrichment_scores": "features.enrichment",
+    "mutual_information": "ranking.information",
+    "mrmr": "ranking.mrmr",
+    "MRMRSelector": "ranking.selector",
+    "ifs": "sweep.search",
+    "IFSClassifier": "sweep.classifier",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'genesift' has no attribute {name!r}")
+    return getattr(import_module(f"genesift.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Labels, enrichment scores, fold changes and PCA images."""

@@ -1,0 +1,53 @@
+"""Writing files whole or not at all, and hashing inputs."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from genesift.errors import InputError
+
+
+def require_writable(path: Path) -> None:
+    """Fail now, not after the work, if a file cannot be written at `path`."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, but a file name is needed")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{path}: cannot be written, since {folder} is not a writable folder")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path, with the same suffixes, that becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(partial)):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(content: Any, path: Path) -> None:
+    with replacing(path) as partial:
+        text = json.dumps(content, indent=2, allow_nan=False, default=_plain)
+        partial.write_text(text + "\n", encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value.tolist()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

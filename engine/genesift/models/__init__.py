@@ -1,0 +1,1 @@
+"""Classifiers that score nested subsets of ranked columns."""

@@ -1,0 +1,107 @@
+"""What every model offers: scores for nested subsets of the ranked columns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from genesift.arrays import Matrix, dense, is_sparse
+from genesift.device import Device
+
+State = dict[str, np.ndarray]
+"""A fitted model: plain numeric arrays, so that loading one runs no code."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """One fold. It refers to the whole matrix, which folds share, and copies nothing."""
+
+    X: Matrix
+    y: np.ndarray
+    """Class codes for all rows of `X`. Models read only those of the training rows."""
+    train: np.ndarray
+    test: np.ndarray
+    order: np.ndarray
+    """Columns of `X`, best first. The subset of size k is `order[:k]`."""
+    n_classes: int
+    """A rare class may be absent from the training rows; its probability is then zero."""
+    balanced: bool = True
+    """Whether the model must make the classes count equally, by exactly one correction."""
+    seed: int = 0
+    device: Device = "cpu"
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.y[self.train]
+
+    def block(self, rows: np.ndarray, stop: int, start: int = 0) -> Matrix:
+        """Ranked columns `start` to `stop` of these rows, sparse if `X` is."""
+        columns = self.order[start:stop]
+        if is_sparse(self.X):
+            return self.X[:, columns][rows]
+        return self.X[np.ix_(rows, columns)]
+
+    def class_weights(self) -> np.ndarray:
+        """A weight per class, averaging one over the training rows; all ones unless balanced."""
+        if not self.balanced:
+            return np.ones(self.n_classes)
+        counts = np.bincount(self.labels, minlength=self.n_classes)
+        return len(self.train) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A classifier. A subclass's fields are its settings: numbers, text and booleans."""
+
+    name: ClassVar[str]
+    all_sizes: ClassVar[bool] = False
+    """Whether one pass gives every size, so that a dense grid of sizes is nearly free."""
+    uses_gpu: ClassVar[bool] = False
+
+    @abstractmethod
+    def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
+        """Class probabilities as float32, sizes × test rows × classes; the largest decides.
+
+        `sizes` ascends. A size's scores must not depend on which other sizes are asked for,
+        beyond rounding or a solver's tolerance.
+        """
+
+    def scores_together(self, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
+        """`scores` for several folds. Models that can batch folds override this."""
+        return [self.scores(split, sizes) for split in splits]
+
+    def fit(self, split: Split, size: int) -> State:
+        """Train on one subset. By default the training columns are kept, to refit on use."""
+        return {
+            "columns": dense(split.block(split.train, size)),
+            "labels": split.labels,
+            "n_classes": np.array(split.n_classes),
+            "balanced": np.array(split.balanced),
+            "seed": np.array(split.seed),
+        }
+
+    def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
+        """Probabilities, rows × classes, for `X` holding the fitted columns in rank order."""
+        n_train, size = state["columns"].shape
+        rows = np.arange(n_train + X.shape[0])
+        split = Split(
+            X=np.vstack([state["columns"], dense(X)]),
+            y=np.pad(state["labels"], (0, X.shape[0])),
+            train=rows[:n_train],
+            test=rows[n_train:],
+            order=np.arange(size),
+            n_classes=int(state["n_classes"]),
+            balanced=bool(state["balanced"]),
+            seed=int(state["seed"]),
+            device=device,
+        )
+        return self.scores(split, np.array([size]))[0]
+
+    def memory(self, split: Split, size: int) -> int:
+        """Roughly the bytes that scoring up to `size` needs, beyond the matrix itself."""
+        return 4 * split.X.shape[0] * size
+
+    def check(self, split: Split, size: int) -> None:  # noqa: B027
+        """Raise `InputError`, before any work, if the model cannot run on this input."""

@@ -1,0 +1,1 @@
+"""Binning and minimum-redundancy maximum-relevance ranking."""

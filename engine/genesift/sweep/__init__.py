@@ -1,0 +1,1 @@
+"""Incremental feature selection: cross-validate nested subsets of a ranking."""

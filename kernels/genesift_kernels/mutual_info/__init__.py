@@ -1,0 +1,1 @@
+"""mutual_info"""
