@@ -17,7 +17,7 @@ PEER_TIMEOUT = 300
 @dataclass(frozen=True)
 class Options:
     data: Path | None
-    """Folder of real data, with `genes/`, `tables/` and `expression/`; else inputs are generated."""
+    """Real data, in `genes/`, `tables/` and `expression/`. Without it, inputs are generated."""
     scratch: Path
     """Folder for inputs that are worth keeping between benchmarks."""
     device: Device
