@@ -1,0 +1,78 @@
+"""The input transform that the models share: asinh, then a shift and a scale per column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from genesift.arrays import Matrix, dense, is_sparse
+
+_USUAL_PEAK = (1.0, 8.0)
+"""A mostly-zero column is left alone while its largest asinh lies here (1.2 to 1,500 raw)."""
+_SMALLEST_SPREAD = 1e-12
+"""Bounds the scale, so that squares of unseen values stay finite in float32."""
+_RESOLUTION = 1e-6
+"""Spread below this share of the mean is rounding in float32, and is not blown up."""
+_CELLS_AT_ONCE = 1 << 22
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`(asinh(x) - shift) * scale`, where each column is fitted on its own training rows alone.
+
+    A column that is at least half zeros keeps them, and its scale too unless that is tiny or huge:
+    unit variance would let the rarest columns outweigh the rest. Any other column is standardised.
+    A constant column gets scale zero.
+    """
+
+    shift: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, block: Matrix) -> "Scaling":
+        n_rows, n_columns = block.shape
+        n_nonzero, largest = _nonzeros_and_largest(block)
+        peak = np.arcsinh(largest, dtype=np.float64)
+        shift = np.zeros(n_columns)
+        scale = (peak > 0) * peak.clip(*_USUAL_PEAK) / np.maximum(peak, _SMALLEST_SPREAD)
+
+        filled = np.flatnonzero(2 * n_nonzero > n_rows)
+        width = max(1, _CELLS_AT_ONCE // n_rows)
+        for start in range(0, len(filled), width):
+            columns = filled[start : start + width]
+            values = np.arcsinh(dense(block[:, columns]), dtype=np.float64)
+            shift[columns] = mean = values.mean(axis=0)
+            floor = np.maximum(_RESOLUTION * np.abs(mean), _SMALLEST_SPREAD)
+            scale[columns] = (np.ptp(values, axis=0) > 0) / np.maximum(values.std(axis=0), floor)
+        return cls(shift, scale)
+
+    def apply(self, block: Matrix) -> Matrix:
+        """The transformed block as float32. A sparse block stays sparse, as CSR."""
+        if not is_sparse(block):
+            values = np.arcsinh(block)
+            values -= self.shift.astype(values.dtype)
+            values *= self.scale.astype(values.dtype)
+            return values.astype(np.float32, copy=False)
+
+        block = sparse.csr_array(block)
+        values = np.arcsinh(block.data)
+        values *= np.where(self.shift == 0, self.scale, 0).astype(values.dtype)[block.indices]
+        structure = (values.astype(np.float32, copy=False), block.indices, block.indptr)
+        kept = sparse.csr_array(structure, shape=block.shape)
+
+        # Shifted columns are mostly non-zero, so filling them in at most doubles their cells.
+        columns = np.flatnonzero(self.shift).astype(block.indices.dtype)
+        shifted = Scaling(self.shift[columns], self.scale[columns])
+        filled = sparse.csr_array(shifted.apply(block[:, columns].toarray()))
+        structure = (filled.data, columns[filled.indices], filled.indptr)
+        return kept + sparse.csr_array(structure, shape=block.shape)
+
+
+def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Per column, the number of non-zero cells and the largest magnitude."""
+    if not is_sparse(block):
+        return np.count_nonzero(block, axis=0), np.maximum(block.max(axis=0), -block.min(axis=0))
+    block = sparse.csr_array(block)
+    largest = np.zeros(block.shape[1], block.dtype)
+    np.maximum.at(largest, block.indices, np.abs(block.data))
+    return np.bincount(block.indices[block.data != 0], minlength=block.shape[1]), largest
