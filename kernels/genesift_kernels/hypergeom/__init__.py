@@ -1,1 +1,1 @@
-"""hypergeom"""
+"""Hypergeometric scores of the overlaps between two families of sets."""

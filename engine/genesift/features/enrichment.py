@@ -1,0 +1,75 @@
+"""Enrichment scores: how far each neighbourhood's overlap with each term exceeds chance."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from genesift.arrays import as_matrix, from_device
+from genesift.device import DeviceChoice, namespace, resolve_device
+from genesift.errors import InputError, listing
+from genesift.progress import Progress, silent
+from genesift_kernels.hypergeom.driver import overlap_scores
+from genesift_kernels.hypergeom.sets import Sets
+
+
+def enrichment_scores(
+    neighbours: Any, members: Any, *, device: DeviceChoice = "auto", progress: Progress = silent
+) -> sparse.csr_array:
+    """The float32 matrix, rows × terms, of −log10 P(X ≥ m) under the hypergeometric law.
+
+    `neighbours` is rows × genes: a network's adjacency matrix, or any gene lists. `members` is
+    genes × terms. In both, any value but 0 means yes. N is the number of genes, M a term's
+    members, n a row's neighbours, and m their overlap; the score is 0 where m = 0.
+
+    Two data frames are aligned by gene name, and the columns of `neighbours` are the universe.
+    """
+    xp = namespace(resolve_device(device))
+    neighbours, members = from_device(neighbours), from_device(members)
+    draws, marks = as_pattern(neighbours, "neighbours"), as_pattern(members, "members")
+    if isinstance(neighbours, pd.DataFrame) and isinstance(members, pd.DataFrame):
+        marks = as_pattern(_matching(neighbours.columns, members.index) @ marks, "members")
+    if draws.shape[1] != marks.shape[0]:
+        raise InputError(
+            f"neighbours has {draws.shape[1]:,} genes (columns), "
+            f"but members has {marks.shape[0]:,} (rows)"
+        )
+
+    def report(rows_done: int) -> None:
+        progress("scoring", rows_done, draws.shape[0])
+
+    report(0)
+    return overlap_scores(as_sets(draws, xp), as_sets(marks, xp), report)
+
+
+def as_pattern(values: Any, name: str) -> sparse.csr_array:
+    """A checked, canonical CSR matrix that stores only cells other than 0."""
+    try:
+        pattern = sparse.csr_array(as_matrix(values)[0])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return pattern if pattern.data.all() else pattern != 0
+
+
+def as_sets(pattern: sparse.csr_array, xp: ModuleType = np) -> Sets:
+    starts = xp.asarray(pattern.indptr, dtype=np.int64)
+    return Sets(starts, xp.asarray(pattern.indices, dtype=np.int32, order="C"), pattern.shape[1])
+
+
+def _matching(genes: pd.Index, listed: pd.Index) -> sparse.csr_array:
+    """The matrix, genes × listed, that holds 1 where the names are the same as text."""
+    genes, listed = genes.astype(str), listed.astype(str)
+    for name, index in (("neighbours", genes), ("members", listed)):
+        if index.has_duplicates:
+            raise InputError(f"{name} repeats genes: {listing(index[index.duplicated()].unique())}")
+    positions = listed.get_indexer(genes)
+    found = np.flatnonzero(positions >= 0)
+    if len(found) == 0:
+        raise InputError(
+            f"no gene is in both tables: the columns of neighbours are {listing(genes)}, "
+            f"and the rows of members are {listing(listed)}"
+        )
+    ones = np.ones(len(found), np.float32)
+    return sparse.csr_array((ones, (found, positions[found])), shape=(len(genes), len(listed)))

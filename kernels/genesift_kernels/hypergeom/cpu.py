@@ -1,0 +1,136 @@
+"""Overlap counts and their scores, in Numba."""
+
+import math
+
+import numpy as np
+from numba import get_num_threads, njit, prange
+
+from genesift_kernels.hypergeom.sets import Sets
+from genesift_kernels.hypergeom.tail import log_tail
+
+# Rows are dealt to the threads in runs of this length.
+RUN = 16
+# Smaller scores are stored as 0, as a GPU would do near float32's subnormal range.
+NEGLIGIBLE = 1e-30
+
+
+def count_cells(draws: Sets, marks: Sets) -> np.ndarray:
+    """For each draw, the number of columns that it overlaps."""
+    return _count_cells(*_pattern(draws), *_pattern(marks), _counters(draws, marks))
+
+
+def score_cells(
+    draws: Sets,
+    marks: Sets,
+    log_factorial: np.ndarray,
+    sizes: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Write each draw's overlapped columns and their scores, from its offset on."""
+    order = np.argsort(np.diff(draws.starts), kind="stable")
+    distinct, kinds = np.unique(sizes, return_inverse=True)
+    _score_cells(
+        *_pattern(draws),
+        *_pattern(marks),
+        _counters(draws, marks),
+        order,
+        log_factorial,
+        distinct.astype(np.int64),
+        kinds.astype(np.uint32),
+        offsets,
+        columns.view(np.uint32),
+        scores,
+    )
+
+
+def _pattern(sets: Sets) -> tuple[np.ndarray, np.ndarray]:
+    # Unsigned indices spare Numba its test for negative ones.
+    return sets.starts.view(np.uint64), sets.items.view(np.uint32)
+
+
+def _counters(draws: Sets, marks: Sets) -> np.ndarray:
+    """One row for each thread, as narrow as is safe so that it stays in the first cache."""
+    dtype = np.uint16 if np.diff(draws.starts).max() < 2**16 else np.uint32
+    return np.zeros((get_num_threads(), marks.universe), dtype)
+
+
+@njit(cache=True, inline="always")
+def _add_overlaps(
+    drawn: np.ndarray, mark_starts: np.ndarray, marks: np.ndarray, overlaps: np.ndarray
+) -> None:
+    for item in drawn:
+        for position in range(mark_starts[item], mark_starts[item + 1]):
+            overlaps[marks[position]] += 1
+
+
+@njit(cache=True, parallel=True)
+def _count_cells(
+    starts: np.ndarray,
+    items: np.ndarray,
+    mark_starts: np.ndarray,
+    marks: np.ndarray,
+    counters: np.ndarray,
+) -> np.ndarray:
+    n_rows, n_threads = len(starts) - 1, len(counters)
+    cells = np.empty(n_rows, np.int64)
+    for thread in prange(n_threads):
+        overlaps = counters[thread]
+        for row in range(thread, n_rows, n_threads):
+            _add_overlaps(items[starts[row] : starts[row + 1]], mark_starts, marks, overlaps)
+            found = 0
+            for column in range(len(overlaps)):
+                found += overlaps[column] != 0
+                overlaps[column] = 0
+            cells[row] = found
+    return cells
+
+
+@njit(cache=True, parallel=True, error_model="numpy")
+def _score_cells(
+    starts: np.ndarray,
+    items: np.ndarray,
+    mark_starts: np.ndarray,
+    marks: np.ndarray,
+    counters: np.ndarray,
+    order: np.ndarray,
+    log_factorial: np.ndarray,
+    sizes: np.ndarray,
+    kinds: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    N, n_threads = len(log_factorial) - 1, len(counters)
+    for thread in prange(n_threads):
+        overlaps = counters[thread]
+        known = np.empty(sizes.sum() + len(sizes), np.float32)
+        slots = np.empty(len(sizes), np.int64)
+        known_n = -1
+        for run in range(thread * RUN, len(order), n_threads * RUN):
+            for row in order[run : run + RUN]:
+                drawn = items[starts[row] : starts[row + 1]]
+                n = len(drawn)
+                if n != known_n:
+                    known_n, used = n, 0
+                    for kind in range(len(sizes)):
+                        slots[kind] = used
+                        used += min(n, sizes[kind]) + 1
+                    for slot in range(used):
+                        known[slot] = -1
+                _add_overlaps(drawn, mark_starts, marks, overlaps)
+                cell, end, column = offsets[row], offsets[row + 1], 0
+                while cell < end:
+                    columns[cell] = column
+                    cell += overlaps[column] != 0
+                    column += 1
+                for cell in range(offsets[row], end):
+                    column = columns[cell]
+                    m, kind = np.int64(overlaps[column]), kinds[column]
+                    overlaps[column] = 0
+                    slot = slots[kind] + m
+                    if known[slot] < 0:
+                        score = log_tail(log_factorial, N, sizes[kind], n, m) / -math.log(10)
+                        known[slot] = score if score > NEGLIGIBLE else 0
+                    scores[cell] = known[slot]

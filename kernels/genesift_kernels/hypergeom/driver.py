@@ -1,0 +1,59 @@
+"""The whole score matrix, from NumPy or CuPy arrays."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from genesift_kernels.device import array_module, free_memory, on_gpu, to_host
+from genesift_kernels.hypergeom import cpu, gpu
+from genesift_kernels.hypergeom.sets import Sets
+from genesift_kernels.hypergeom.tail import log_factorials
+
+CELL_BYTES = 8
+
+
+def overlap_scores(
+    draws: Sets, marks: Sets, report: Callable[[int], None] = lambda rows_done: None
+) -> sparse.csr_array:
+    """−log10 P(X ≥ m) for every draw and column, as float32 on the host.
+
+    Each draw is a set of items, and `marks` holds each item's set of columns. A cell is stored
+    when its overlap m is at least 1.
+    """
+    xp, kernels = array_module(draws.starts), gpu if on_gpu(draws.starts) else cpu
+    shape = (len(draws), marks.universe)
+    if len(draws.items) == 0 or len(marks.items) == 0:
+        return sparse.csr_array(shape, dtype=np.float32)
+    log_factorial = xp.asarray(log_factorials(draws.universe))
+    sizes = xp.bincount(marks.items, minlength=marks.universe).astype(np.int32)
+
+    offsets = np.concatenate([[0], np.cumsum(to_host(kernels.count_cells(draws, marks)))])
+    columns, scores = _allocate(int(offsets[-1]))
+    # The CPU writes straight into the result; a GPU fills as much as it can hold at a time.
+    most = len(scores) if xp is np else free_memory(xp) // (2 * CELL_BYTES)
+    first = 0
+    while first < len(draws):
+        last = max(first + 1, int(np.searchsorted(offsets, offsets[first] + most, "right")) - 1)
+        cells = slice(offsets[first], offsets[last])
+        kernels.score_cells(
+            draws.between(first, last),
+            marks,
+            log_factorial,
+            sizes,
+            offsets[first : last + 1] - offsets[first],
+            columns[cells],
+            scores[cells],
+        )
+        report(last)
+        first = last
+    # SciPy would otherwise widen the columns to the offsets' type.
+    offsets = offsets.astype(sparse.get_index_dtype(maxval=len(scores)))
+    return sparse.csr_array((scores, columns, offsets), shape=shape)
+
+
+def _allocate(n_cells: int) -> tuple[np.ndarray, np.ndarray]:
+    needed, free = n_cells * CELL_BYTES, free_memory(np)
+    if needed > free:
+        raise MemoryError(f"The scores need {needed / 1e9:.1f} GB; {free / 1e9:.1f} GB is free.")
+    return np.empty(n_cells, np.int32), np.empty(n_cells, np.float32)

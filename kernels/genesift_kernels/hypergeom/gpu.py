@@ -1,0 +1,1 @@
+"""Overlap counts and their scores, in CUDA."""
