@@ -40,8 +40,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_json(content: Any, path: Path) -> None:
     with replacing(path) as partial:
-        text = json.dumps(content, indent=2, allow_nan=False, default=_plain)
-        partial.write_text(text + "\n", encoding="utf-8")
+        partial.write_text(to_json(content) + "\n", encoding="utf-8")
+
+
+def to_json(content: Any) -> str:
+    """JSON that may also hold paths and NumPy values."""
+    return json.dumps(content, indent=2, allow_nan=False, default=_plain)
 
 
 def _plain(value: Any) -> Any:

@@ -59,6 +59,8 @@ class Model(ABC):
     all_sizes: ClassVar[bool] = False
     """Whether one pass gives every size, so that a dense grid of sizes is nearly free."""
     uses_gpu: ClassVar[bool] = False
+    batches_folds: ClassVar[bool] = False
+    """Whether `scores_together` gains from having all folds in one task."""
 
     @abstractmethod
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
@@ -71,6 +73,10 @@ class Model(ABC):
     def scores_together(self, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
         """`scores` for several folds. Models that can batch folds override this."""
         return [self.scores(split, sizes) for split in splits]
+
+    def shape_of(self, size: int) -> int:
+        """Sizes with the same value share compiled code, so they belong on one worker."""
+        return 0
 
     def fit(self, split: Split, size: int) -> State:
         """Train on one subset. By default the training columns are kept, to refit on use."""
