@@ -1,1 +1,1 @@
-"""mutual_info"""
+"""Mutual information between discrete columns, and the greedy mRMR order built on it."""

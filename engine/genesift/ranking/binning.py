@@ -1,0 +1,104 @@
+"""Cutting each column into a few states."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isfinite
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Matrix, is_sparse
+from genesift.errors import InputError, require_choice
+from genesift_kernels.mutual_info.packing import pack, summarize
+from genesift_kernels.mutual_info.planes import MOST_STATES, Planes
+
+BinningRule = Literal["sd", "quantile", "states"]
+
+_BLOCK_CELLS = 2**23
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binning:
+    binning: BinningRule = "sd"
+    """`sd` cuts at mean ± `width` sample SD, `quantile` into `bins` equal parts, and `states`
+    takes every distinct value as a state."""
+    width: float = 0.5
+    bins: int = 3
+
+    def __post_init__(self) -> None:
+        require_choice("binning", self.binning, get_args(BinningRule))
+        if not (isfinite(self.width) and self.width >= 0):
+            raise InputError(f"width must be a finite number, at least 0, not {self.width}")
+        if self.bins not in range(2, MOST_STATES + 1):
+            raise InputError(
+                f"bins must be a whole number from 2 to {MOST_STATES}, not {self.bins}"
+            )
+
+    def planes(self, X: Matrix, rows: np.ndarray, names: pd.Index) -> Planes:
+        """The states of these rows, with cuts that depend on no other row."""
+        if is_sparse(X) and not X.has_sorted_indices:
+            X = X.sorted_indices()
+        if self.binning == "sd":
+            return pack(X, rows, *_listed(self._sd_edges(X, rows)))
+        columns, edges = [], []
+        for start, values in _sorted_columns(X, rows):
+            listed = _listed(self._ranked_edges(values, names[start:]))
+            columns.append(start + listed[0])
+            edges.append(listed[1])
+        return pack(X, rows, np.concatenate(columns), np.concatenate(edges))
+
+    def _sd_edges(self, X: Matrix, rows: np.ndarray) -> np.ndarray:
+        total, _, least, greatest = summarize(X, rows)
+        mean = total / len(rows)
+        # A power of two rounds nothing, and keeps the squares of extreme values in range.
+        scale = np.ldexp(1.0, -np.frexp(np.maximum(-least, greatest))[1].clip(-1000, 1000))
+        _, squares, second, second_last = summarize(X, rows, mean, scale, least, greatest)
+        reach = self.width * np.sqrt(squares / max(len(rows) - 1, 1)) / scale
+        cuts = np.nextafter(mean - reach, -np.inf), mean + reach
+        edges = np.where(second >= second_last, (least, second), cuts)
+        return np.where((least <= edges) & (edges < greatest), edges, np.inf).T
+
+    def _ranked_edges(self, values: np.ndarray, names: pd.Index) -> np.ndarray:
+        """Edges from a block of columns × ascending values."""
+        most = MOST_STATES if self.binning == "states" else int(self.bins)
+        steps = values[:, 1:] != values[:, :-1]
+        n_edges = steps.sum(axis=1)
+        many = n_edges >= most
+        if self.binning == "states" and many.any():
+            first = int(many.argmax())
+            raise InputError(
+                f"column {str(names[first])!r} has {n_edges[first] + 1:,} distinct values, but "
+                f"binning 'states' takes at most {MOST_STATES}; use binning 'sd' or 'quantile'"
+            )
+        steps[many] = False
+        edges = np.full((len(values), most - 1), np.inf)
+        edges[(np.arange(most - 1) < n_edges[:, None]) & ~many[:, None]] = values[:, :-1][steps]
+        quantiles = values[:, np.arange(1, most) * (values.shape[1] - 1) // most]
+        # A cut at the greatest value would separate nothing, so it moves just below.
+        edges[many] = np.minimum(quantiles, np.nextafter(values[:, -1:], -np.inf))[many]
+        return edges
+
+
+def _listed(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's distinct finite edges; a constant column gets one that no value passes."""
+    edges = np.sort(edges, axis=1)
+    keep = np.isfinite(edges)
+    keep[:, 1:] &= edges[:, 1:] != edges[:, :-1]
+    keep[:, 0] = True
+    return np.nonzero(keep)[0], edges[keep]
+
+
+def _sorted_columns(X: Matrix, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Dense blocks of columns × ascending values, each with its first column."""
+    step = max(1, _BLOCK_CELLS // len(rows))
+    # Slicing columns from CSR reads all of it, so that is done for many blocks at once.
+    stride = step * max(1, X.shape[1] // (8 * step))
+    for first in range(0, X.shape[1], stride):
+        part = X[:, first : first + stride]
+        part = part[rows].tocsc() if is_sparse(X) else part
+        for start in range(0, part.shape[1], step):
+            block = part[:, start : start + step]
+            values = np.ascontiguousarray((block.toarray() if is_sparse(X) else block[rows]).T)
+            values.sort(axis=1)
+            yield first + start, values

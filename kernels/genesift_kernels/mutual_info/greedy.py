@@ -1,0 +1,89 @@
+"""Pairwise information and the greedy mRMR order, written once over NumPy or CuPy arrays."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from math import isqrt
+from types import ModuleType
+from typing import NamedTuple
+
+from genesift_kernels.device import Array, array_module, on_gpu
+from genesift_kernels.mutual_info.planes import FixedPoint, Planes
+
+LONGEST_SHORTLIST = 1024
+"""One CUDA block, with a thread per candidate."""
+
+
+class Picks(NamedTuple):
+    """Consecutive picks, with their fixed-point relevance and summed redundancy."""
+
+    columns: Array
+    relevance: Array
+    redundancy: Array
+
+
+def _kernels(array: Array) -> ModuleType:
+    return import_module(f"{__package__}.{'gpu' if on_gpu(array) else 'cpu'}")
+
+
+def information(left: Planes, i: Array, right: Planes, j: Array, fixed: FixedPoint) -> Array:
+    """The fixed-point information between columns `i` of `left` and `j` of `right`."""
+    xp = array_module(left.bits)
+    out = xp.zeros((len(i), len(j)), xp.int64)
+    _kernels(out).information(left, i, right, j, fixed, out)
+    return out
+
+
+def _scores(relevance: Array, redundancy: Array, n_chosen: int, offset: int) -> Array:
+    mean = redundancy // max(n_chosen, 1)
+    return relevance / (mean + offset) if offset else (relevance - mean).astype("float64")
+
+
+def select(
+    features: Planes, labels: Planes, columns: Array, top: int, fixed: FixedPoint, offset: int
+) -> Iterator[Picks]:
+    """The first `top` of `columns` in mRMR order, a round of picks at a time.
+
+    Summed redundancy only grows, so today's sums bound every score for the next few steps. A
+    round picks from the columns with the best bounds, for as long as no other can win, and then
+    updates the rest against all its picks at once. The order is that of one pick per pass, but
+    the planes are read from memory, and the threads or the device joined, once per round.
+
+    `offset` is 0 for the difference criterion, else what the quotient adds to its divisor.
+    """
+    xp, kernels = array_module(columns), _kernels(columns)
+    relevance = information(features, columns, labels, xp.zeros(1, xp.int64), fixed)[:, 0]
+    # In this order the first of equal scores is the one that the tie rule prefers.
+    by_relevance = xp.argsort(-relevance, kind="stable")
+    columns, relevance = columns[by_relevance], relevance[by_relevance]
+    redundancy = xp.zeros_like(relevance)
+
+    n_chosen, steps = 0, 1
+    while n_chosen < top:
+        # A CPU should spend little on the shortlist's pairs; a GPU, above all, few rounds.
+        length = LONGEST_SHORTLIST if on_gpu(columns) else 16 + isqrt(len(columns) * steps // 12)
+        length = min(length, LONGEST_SHORTLIST)
+        steps = min(steps, top - n_chosen, length)
+        bounds = _scores(relevance, redundancy, n_chosen + steps - 1, offset)
+        rival = xp.sort(bounds)[-length:][:1] if len(bounds) > length else xp.full(1, -xp.inf)
+        listed = bounds > rival
+        listed[xp.argmax(_scores(relevance, redundancy, n_chosen, offset))] = True
+        shortlist = xp.flatnonzero(listed)
+
+        candidates, sums = columns[shortlist], redundancy[shortlist]
+        pairs = information(features, candidates, features, candidates, fixed)
+        picks = xp.full(min(steps, len(shortlist)), -1, xp.int64)
+        kernels.pick(pairs, relevance[shortlist], sums, n_chosen, offset, rival, picks)
+        picks = picks[picks >= 0]
+        chosen, where = candidates[picks], shortlist[picks]
+        yield Picks(chosen, relevance[where], sums[picks])
+
+        n_chosen += len(picks)
+        steps = len(picks) + len(picks) // 4 + 1
+        if n_chosen < top:
+            unpicked = xp.ones(len(columns), bool)
+            unpicked[where] = False
+            rest = xp.flatnonzero(unpicked)
+            columns, relevance, redundancy = columns[rest], relevance[rest], redundancy[rest]
+            kernels.information(
+                features, columns, features, chosen, fixed, redundancy.reshape(-1, 1)
+            )
