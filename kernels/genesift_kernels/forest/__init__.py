@@ -1,1 +1,1 @@
-"""forest"""
+"""Decision trees for every prefix of a list of columns, grown in one recursion."""

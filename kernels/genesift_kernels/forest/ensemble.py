@@ -1,0 +1,144 @@
+"""Forests from binned columns: votes for many sizes, node arrays for one, and votes from those.
+
+`codes` holds the training rows sorted by class, `class_counts` of each, and then the test rows.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from genesift_kernels.forest.bins import BINS, BLOCK
+from genesift_kernels.forest.candidates import Candidates, deal, layout, strides_for
+from genesift_kernels.forest.recursion import (
+    BIN,
+    COLUMN,
+    COUNTS,
+    LEFT,
+    Output,
+    grow,
+    share,
+    task_stack,
+)
+from genesift_kernels.forest.simd import kernel
+from genesift_kernels.forest.splits import Growth, workspace
+from genesift_kernels.forest.threads import in_threads, thread_count
+
+_ROWS_PER_JOB = 1 << 14
+
+
+class Nodes(NamedTuple):
+    """Trees laid end to end. Children come after their parent."""
+
+    roots: np.ndarray
+    left: np.ndarray
+    """The child for values at or below the threshold, or 0 in a leaf. The other child follows."""
+    column: np.ndarray
+    threshold: np.ndarray
+    counts: np.ndarray
+    """Nodes × classes: the sampled training rows that reach each node."""
+
+
+def _strides(sizes: np.ndarray, random: bool) -> np.ndarray:
+    return strides_for(sizes) if random else np.ones_like(sizes)
+
+
+def _tree_keys(n_trees: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).integers(1 << 62, size=n_trees)
+
+
+def _grow(
+    sets: Candidates, growth: Growth, class_counts: np.ndarray, keys: np.ndarray, output: Output
+) -> int:
+    shape = sets.codes.shape[1], len(class_counts), len(sets.sizes)
+    class_starts = np.concatenate([[0], np.cumsum(class_counts)])
+    return grow(sets, growth, class_starts, keys, workspace(*shape), task_stack(*shape), output)
+
+
+def votes_by_size(
+    codes: np.ndarray,
+    class_counts: np.ndarray,
+    sizes: np.ndarray,
+    growth: Growth,
+    n_trees: int,
+    seed: int,
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Successive ranges of the ascending `sizes`, with their votes: sizes × test rows × classes."""
+    keys = _tree_keys(n_trees, seed)
+    strides, starts = np.unique(_strides(sizes, growth.random), return_index=True)
+    for stride, start, stop in zip(strides, starts, [*starts[1:], len(sizes)], strict=True):
+        sets = deal(codes, sizes[start:stop], int(stride), seed)
+        yield slice(start, stop), _votes(sets, growth, class_counts, keys)
+        del sets
+
+
+def _votes(
+    sets: Candidates, growth: Growth, class_counts: np.ndarray, keys: np.ndarray
+) -> np.ndarray:
+    n_rows, n_sizes, n_threads = sets.codes.shape[1], len(sets.sizes), thread_count()
+    votes = np.zeros((n_rows - class_counts.sum(), n_sizes + 1, len(class_counts)), np.int64)
+    output = Output(votes, np.empty((0, 0), np.int32), np.zeros(1, bool))
+    n_jobs = min(len(keys), max(n_threads, len(keys) * n_rows // _ROWS_PER_JOB))
+    in_threads(
+        lambda some: _grow(sets, growth, class_counts, some, output),
+        np.array_split(keys, n_jobs),
+        cancel=lambda: output.cancelled.fill(True),
+    )
+    return np.cumsum(votes, axis=1, out=votes)[:, :-1].transpose(1, 0, 2)
+
+
+def fit_nodes(
+    codes: np.ndarray,
+    edges: np.ndarray,
+    class_counts: np.ndarray,
+    growth: Growth,
+    n_trees: int,
+    seed: int,
+) -> Nodes:
+    """The trees that `votes_by_size` grows for all the columns of `codes`, which has no test rows."""
+    n_rows, n_classes = len(codes), len(class_counts)
+    sizes = np.array([codes.shape[1]])
+    sets = deal(codes, sizes, int(_strides(sizes, growth.random)[0]), seed)
+    no_votes, cancelled = np.empty((0, 2, n_classes), np.int64), np.zeros(1, bool)
+
+    def grow_tree(key: np.ndarray) -> np.ndarray:
+        nodes = np.zeros((2 * n_rows, COUNTS + n_classes), np.int32)
+        n_nodes = _grow(sets, growth, class_counts, key, Output(no_votes, nodes, cancelled))
+        return nodes[:n_nodes].copy()
+
+    keys = _tree_keys(n_trees, seed)[:, None]
+    trees = in_threads(grow_tree, keys, cancel=lambda: cancelled.fill(True))
+    lengths = [len(tree) for tree in trees]
+    roots = np.cumsum([0, *lengths[:-1]])
+    nodes = np.concatenate(trees)
+    is_split = nodes[:, LEFT] > 0
+    return Nodes(
+        roots=roots,
+        left=np.where(is_split, nodes[:, LEFT] + np.repeat(roots, lengths), 0),
+        column=nodes[:, COLUMN].astype(np.int64),
+        threshold=np.where(is_split, edges[nodes[:, COLUMN], nodes[:, BIN]], 0.0),
+        counts=nodes[:, COUNTS:].astype(np.int64),
+    )
+
+
+@kernel
+def add_votes(
+    nodes: Nodes, class_weights: np.ndarray, values: np.ndarray, votes: np.ndarray
+) -> None:
+    """Send rows × columns of original values down every tree. Indices are not checked."""
+    for root in nodes.roots:
+        for row in range(len(values)):
+            node = root
+            while nodes.left[node]:
+                node = nodes.left[node] + (values[row, nodes.column[node]] > nodes.threshold[node])
+            counts = nodes.counts[node]
+            for label in range(len(counts)):
+                if counts[label]:
+                    votes[row, label] += share(counts, class_weights, label)
+
+
+def working_memory(n_rows: int, n_classes: int, size: int, random: bool) -> int:
+    """Bytes for the codes, their edges, the candidate sets and each thread's arrays."""
+    n_sets, n_members = layout(size, int(_strides(np.array([size]), random)[0]))
+    per_thread = n_rows * (3 * 8 * BLOCK + 8 * n_classes + 40)
+    return (n_rows + 8 * BINS) * size + n_rows * n_sets * n_members + thread_count() * per_thread
