@@ -1,0 +1,158 @@
+"""Delimited text: finding the header and the decimal mark, and parsing with Arrow."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from genesift.errors import InputError
+
+MAX_COLUMNS = 500_000
+MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
+"""Spellings of a missing number. In a column of text they are text: a gene can be called NA."""
+
+_SEPARATORS = "\t;,| "
+_HEAD_LINES = 200
+_HEAD_BYTES = 2**17
+
+
+@dataclass(frozen=True)
+class Head:
+    """What the first lines say about a file."""
+
+    separator: str
+    skipped: int
+    """Lines above `rows`: titles, comments and blank lines."""
+    rows: list[list[str]]
+    """The first rows, header included."""
+
+
+def read_head(data: bytes, separator: str | None = None, skip: int | None = None) -> Head:
+    """Split the first lines of `data`, and pass over `skip` lines or else any titles."""
+    lines: list[str] = []
+    stream = io.BytesIO(data)
+    for line in islice(stream, skip, (skip or 0) + _HEAD_LINES):
+        lines.append(line.decode(errors="replace"))
+        if len(lines) >= 6 and stream.tell() > _HEAD_BYTES:
+            break
+    separator = separator or _sniff(lines)
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "))
+    except csv.Error as error:
+        raise InputError(f"cannot be split into cells ({error}); check --separator") from None
+    if not any(map(_filled, rows)):
+        raise InputError("is empty")
+    if (width := max(map(len, rows))) > MAX_COLUMNS:
+        raise InputError(f"has {width:,} columns, but the limit is {MAX_COLUMNS:,}; use .h5ad")
+    titles = _count_titles(rows) if skip is None else 0
+    return Head(separator, (skip or 0) + titles, rows[titles:])
+
+
+def _sniff(lines: list[str]) -> str:
+    unquoted = re.sub(r'"[^"]*"|["\']', "x", "".join(lines))
+    filled = [line for line in unquoted.split("\n") if line.strip(_SEPARATORS)]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    # Rows from the middle, since titles come above them and notes below.
+    middle = len(filled) // 2
+    try:
+        return sniffer.sniff("\n".join(filled[middle : middle + 2]), _SEPARATORS).delimiter
+    except csv.Error:
+        return "\t"
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def _count_titles(rows: list[list[str]]) -> int:
+    counts = [_filled(row) for row in rows]
+    lower = sorted(filter(None, counts[len(counts) // 2 :])) or [max(counts)]
+    width = lower[len(lower) // 2]
+    for number, (row, count) in enumerate(zip(rows, counts, strict=True)):
+        if count == 0 or row[0].startswith(("# ", "##", "```", "sep=")):
+            continue
+        below = rows[number + 1] if number + 1 < len(rows) else []
+        # R and pandas leave the first cell of the header out, or empty.
+        lacks_corner = len(row) == len(below) - 1 or not row[0].strip()
+        if count + lacks_corner >= width or count > max(2, width // 2):
+            return number
+    return 0
+
+
+def decimal_mark(head: Head) -> str:
+    """The mark that the first rows use. A file with nothing but the likes of 1,234 is refused."""
+    cells = "\n".join(cell for row in head.rows[1:] for cell in row[:100])
+    fractions = re.findall(r"(?m)^[-+]?(\d*)([.,])(\d+(?:[eE][-+]?\d+)?) *$", cells)
+    doubtful = []
+    certain = set()
+    for whole, mark, rest in fractions:
+        if len(rest) == 3 and rest.isdigit() and 0 < len(whole) <= 3 and whole[0] != "0":
+            doubtful.append((whole, mark, rest))
+        else:
+            certain.add(mark)
+    if certain:
+        return "." if "." in certain else ","
+    for whole, mark, rest in doubtful:
+        if mark == "," or head.separator == ";":
+            raise InputError(
+                f"'{whole}{mark}{rest}' may be a fraction or a number in the thousands; "
+                f"pass --decimal '{mark}', or save the file without thousands separators"
+            )
+    return "."
+
+
+def after_lines(data: bytes, count: int) -> int:
+    """The offset of the line that follows the first `count`."""
+    return sum(map(len, islice(io.BytesIO(data), count)))
+
+
+def parse(body: bytes, width: int, separator: str, decimal: str, text: Iterable[int]) -> pa.Table:
+    """Rows of `width` cells. Columns are named by position; those in `text` are never numbers."""
+    mark = separator.encode()
+    if body.startswith((mark, b" ")) or b"\n" + mark in body or b"\n " in body:
+        body = re.sub(rb"(?m)^[ \t" + re.escape(mark) + rb"]+$", b"", body)
+    if not body or body.isspace():
+        raise InputError("has a header but no rows")
+    quoted = b'"' in body
+    if quoted and re.search(rb'(?:^|[\n%b])"[^"]*\n[^"]*\Z' % re.escape(mark), _last_quote(body)):
+        raise InputError("has a quotation mark that is never closed")
+    try:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body),
+            # Arrow pays for each column of each block, so a block must hold many rows.
+            arrow_csv.ReadOptions(
+                column_names=list(map(str, range(width))),
+                block_size=min(max(2**22, 4096 * width), 2**30),
+            ),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+            arrow_csv.ConvertOptions(
+                column_types={str(column): pa.string() for column in text},
+                null_values=MISSING,
+                true_values=["true", "True", "TRUE"],
+                false_values=["false", "False", "FALSE"],
+                decimal_point=decimal,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"a row does not fit the header ({error}); the file may be cut short, "
+            "or need --separator or --skip-rows"
+        ) from None
+
+
+def _last_quote(body: bytes) -> bytes:
+    """The text from just before the last quotation mark, if that mark has no partner."""
+    return body[max(body.rfind(b'"') - 1, 0) :] if body.count(b'"') % 2 else b""
+
+
+def as_text(rows: Iterable[Iterable[object]]) -> bytes:
+    """Cells as tab-separated text, so that sheets and turned tables take the same path."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

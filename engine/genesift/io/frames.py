@@ -1,0 +1,258 @@
+"""The one reader for everyday tabular files, and the writer of tab-separated results."""
+
+import codecs
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from genesift.errors import InputError, listing, require_at_least, require_choice, unknown
+from genesift.io.delimited import after_lines, as_text, decimal_mark, parse, read_head
+from genesift.io.files import replacing
+from genesift.io.streams import blaming, read_utf8, require_file
+
+log = logging.getLogger(__name__)
+
+ID_NAME = re.compile(
+    r"(?i)#?(?:id|(?:.*[ _.-])ids?|idx|index|__index_level_\d+__|unnamed: 0(?:\.\d+)?|"
+    r"\.\.\.1|#|no\.|name|feature|term|symbol|barcode|accession|identifier|ensembl|entrez(?:[ _.-]?gene)?(?:id)?|"
+    r"(?:row|sample|gene|patient|subject|participant|donor|specimen|probe|record)"
+    r"(?:[ _.-]?(?:id|names?|no\.?|nr|number|symbol))?|(?:case|cell)id)"
+)
+"""Column names that announce identifiers. Such a column is text, even if it holds numbers."""
+
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_FORMULA = r"'*[=+\-@]"
+_MONTH = "(?:feb|m[aä]r|mrz|apr|sept?|o[ck]t|nov|de[cz])"
+_DATE = re.compile(
+    rf"(?im)^(?:\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|"
+    r"\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?[/.]\d\d?[/.]\d{4})$"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is laid out, where the file alone does not tell."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    """One character, or `tab`."""
+    decimal: str | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None
+    """Lines above the header."""
+    features_in_rows: bool = False
+    id_column: str | None = None
+    ignore: tuple[str, ...] = ()
+    """Columns to drop."""
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise InputError(f"unknown encoding {self.encoding!r}; try cp1252 or utf-16") from None
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and len(self.separator.encode()) != 1:
+            raise InputError(f"separator must be one character or 'tab', not {self.separator!r}")
+        if self.decimal is not None:
+            require_choice("decimal mark", self.decimal, ".,")
+        require_at_least(0, skip_rows=self.skip_rows)
+
+
+AUTOMATIC = Layout()
+
+
+def read_frame(path: Path, layout: Layout = AUTOMATIC, *, header: bool = True) -> pd.DataFrame:
+    """Read delimited text (maybe compressed), a spreadsheet or Parquet.
+
+    Rows are numbered from 0 and every column stays a column; an unnamed first one is called `id`.
+    A column is numeric if all its cells are numbers or missing, unless its name announces
+    identifiers. In a column of text only empty cells are missing. Without `header`, columns are
+    called "0", "1" and so on, and the first is text.
+    """
+    path = Path(path)
+    require_file(path)
+    with blaming(path):
+        if path.suffix.lower() in (".parquet", ".pq"):
+            frame = _read_parquet(path, layout)
+        elif path.suffix.lower() in _SPREADSHEETS:
+            cells = as_text(_sheet_rows(path, layout.sheet))
+            frame = _read_text(cells, path, _retyped(layout), header)
+        else:
+            frame = _read_text(read_utf8(path, layout.encoding), path, layout, header)
+        if frame.columns.has_duplicates:
+            repeated = frame.columns[frame.columns.duplicated()].unique()
+            raise InputError(f"repeated column names: {listing(repeated)}; is the header missing?")
+    ignored = [require_column(frame, name, path=path) for name in layout.ignore]
+    return frame.drop(columns=ignored) if ignored else frame
+
+
+def _retyped(layout: Layout) -> Layout:
+    return replace(layout, separator="\t", decimal=layout.decimal or ".")
+
+
+def _read_parquet(path: Path, layout: Layout) -> pd.DataFrame:
+    frame = pd.read_parquet(path).rename(columns=str)
+    if frame.index.names != [None]:
+        frame = frame.reset_index(allow_duplicates=True)
+    elif not frame.index.equals(pd.RangeIndex(len(frame))):
+        frame = frame.reset_index(names="index", allow_duplicates=True)
+    if layout.features_in_rows:
+        return _read_text(frame.to_csv(sep="\t", index=False).encode(), path, _retyped(layout))
+    return frame
+
+
+def _sheet_rows(path: Path, sheet: str | None) -> Iterable[list[object]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            if sheet is None:
+                sheet = book.sheet_names[0]
+                if len(book.sheet_names) > 1:
+                    log.info("%s: reading sheet %r; choose another with --sheet", path, sheet)
+            require_choice("sheet", sheet, book.sheet_names)
+            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"is not a readable spreadsheet ({error})") from None
+    return (
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in rows
+    )
+
+
+def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> pd.DataFrame:
+    head = read_head(data, layout.separator, layout.skip_rows)
+    if head.skipped and layout.skip_rows is None:
+        log.info("%s: the table starts on line %d", path, head.skipped + 1)
+    decimal = layout.decimal or decimal_mark(head)
+    first = head.rows[0]
+    names = [name.strip() for name in first] if header else list(map(str, range(len(first))))
+    lengths = [len(row) for row in head.rows[1:] if len(row) > 1]
+    if header and lengths and min(lengths) == len(names) + 1:
+        row_ends = [row[-1].strip() for row in head.rows[1:] if row]
+        names.insert(0 if any(row_ends) else len(names), "")
+    lines = head.skipped + (1 + "".join(first).count("\n") if header else 0)
+    body = data[after_lines(data, lines) :]
+
+    if layout.features_in_rows:
+        table = parse(body, len(names), head.separator, decimal, range(len(names)))
+        rows = [[name, *cells.to_pylist()] for name, cells in zip(names, table, strict=True)]
+        rows[0][0] = "id"
+        turned = Layout(separator="\t", decimal=decimal, skip_rows=0, id_column=layout.id_column)
+        return _read_text(as_text(rows), path, turned)
+
+    chosen = (layout.id_column or "").casefold()
+    ids = [
+        column
+        for column, name in enumerate(names)
+        if ID_NAME.fullmatch(name) or name.casefold() == chosen or not (header or column)
+    ]
+    frame = _to_pandas(parse(body, len(names), head.separator, decimal, ids))
+    return _without_total(_named(frame, names, path), path)
+
+
+def _to_pandas(table: pa.Table) -> pd.DataFrame:
+    """Numbers as they are; everything else as trimmed text, missing where empty."""
+    kinds = np.array([kind.id for kind in table.schema.types])
+    is_number = np.isin(kinds, [pa.int64().id, pa.float64().id, pa.bool_().id])
+    for column in np.flatnonzero(~is_number).tolist():
+        if kinds[column] == pa.null().id:
+            cells = table[column].cast(pa.float64())
+        else:
+            cells = _tidy(table[column].cast(pa.string()))
+        table = table.set_column(column, str(column), cells)
+    return table.to_pandas()
+
+
+def _tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    from pyarrow import compute as pc
+
+    cells = pc.utf8_trim_whitespace(cells)
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1")
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
+    """Name the columns, and drop those with neither a name nor a value."""
+    unnamed = [column for column, name in enumerate(names) if not name]
+    empty = [column for column in unnamed if frame.iloc[:, column].isna().all()]
+    for place, column in enumerate(sorted(set(unnamed) - set(empty))):
+        if place or column not in (0, len(set(empty) & set(range(column)))):
+            raise InputError(
+                f"column {column + 1} has values but no name; "
+                "if other lines stand above the header, pass --skip-rows"
+            )
+        names[column] = "index" if "id" in map(str.lower, names) else "id"
+    frame.columns = pd.Index(
+        [name[1:] if name[:1] == "'" and re.match(_FORMULA, name) else name for name in names]
+    )
+    report_dates(names, path)
+    return frame.loc[:, frame.columns != ""] if empty else frame
+
+
+def _without_total(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+    if str(frame.iat[-1, 0]).lower().rstrip(":") in ("total", "totals", "grand total", "sum"):
+        log.warning("%s: left out the last row, %r", path, frame.iat[-1, 0])
+        return frame.iloc[:-1]
+    return frame
+
+
+def report_dates(names: Iterable[str], path: Path) -> None:
+    """Warn of gene symbols, such as SEPT2 and MARCH1, that a spreadsheet turned into dates."""
+    text = "\n".join(names)
+    dates = _DATE.findall(text)
+    if 0 < len(dates) <= (text.count("\n") + 1) / 2:
+        log.warning(
+            "%s: %s may be gene symbols that a spreadsheet turned into dates", path, listing(dates)
+        )
+
+
+def find_column(frame: pd.DataFrame, *names: str) -> str | None:
+    """The frame's own spelling of the first of `names` that it has, whatever the letter case."""
+    for name in names:
+        if name in frame.columns:
+            return name
+        folded = name.strip().casefold()
+        for column in frame.columns.tolist():
+            if str(column).casefold() == folded:
+                return column
+    return None
+
+
+def require_column(frame: pd.DataFrame, *names: str, path: Path) -> str:
+    """As `find_column`, but it is an error if the frame, read from `path`, has none of them."""
+    if (column := find_column(frame, *names)) is not None:
+        return column
+    if len(names) == 1:
+        raise InputError(f"{path}: {unknown('column', names[0], frame.columns)}")
+    wanted = " or ".join(map(repr, names))
+    raise InputError(f"{path}: no column {wanted} among {listing(frame.columns, most=10)}")
+
+
+def write_tsv(frame: pd.DataFrame, path: Path) -> None:
+    """Write the columns (not the index) at full precision, whole or not at all.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_frame`
+    takes off again.
+    """
+    safe = frame.rename(columns=_defused)
+    for column, kind in safe.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe[column] = safe[column].map(_defused)
+    with replacing(Path(path)) as partial:
+        safe.to_csv(partial, sep="\t", index=False, lineterminator="\n")
+
+
+_NEEDS_APOSTROPHE = re.compile(rf"(?!-\d+(?:\.\d+)?\Z)\s*{_FORMULA}")
+
+
+def _defused(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_APOSTROPHE.match(cell) else cell
