@@ -1,0 +1,1 @@
+"""Running CUDA kernels and CuPy code on the CPU, for tests."""
