@@ -47,32 +47,39 @@ class Scaling:
         return cls(shift, scale)
 
     def apply(self, block: Matrix) -> Matrix:
-        """The transformed block as float32. A sparse block stays sparse, as CSR."""
+        """The transformed block as float32. A CSR or CSC block keeps its format."""
         if not is_sparse(block):
             values = np.arcsinh(block)
             values -= self.shift.astype(values.dtype)
             values *= self.scale.astype(values.dtype)
             return values.astype(np.float32, copy=False)
 
-        block = sparse.csr_array(block)
+        shifted = self.shift != 0
         values = np.arcsinh(block.data)
-        values *= np.where(self.shift == 0, self.scale, 0).astype(values.dtype)[block.indices]
+        values *= np.where(shifted, 0, self.scale).astype(values.dtype)[_cell_columns(block)]
         structure = (values.astype(np.float32, copy=False), block.indices, block.indptr)
-        kept = sparse.csr_array(structure, shape=block.shape)
+        kept = type(block)(structure, shape=block.shape)
 
         # Shifted columns are mostly non-zero, so filling them in at most doubles their cells.
-        columns = np.flatnonzero(self.shift).astype(block.indices.dtype)
-        shifted = Scaling(self.shift[columns], self.scale[columns])
-        filled = sparse.csr_array(shifted.apply(block[:, columns].toarray()))
-        structure = (filled.data, columns[filled.indices], filled.indptr)
-        return kept + sparse.csr_array(structure, shape=block.shape)
+        n_rows = block.shape[0]
+        filled = Scaling(self.shift[shifted], self.scale[shifted]).apply(dense(block[:, shifted]))
+        index = block.indptr.dtype if filled.size < 2**31 else np.int64
+        rows = np.tile(np.arange(n_rows, dtype=index), filled.shape[1])
+        starts = np.cumsum(np.r_[0, n_rows * shifted], dtype=index)
+        return kept + sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
 
 
 def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Per column, the number of non-zero cells and the largest magnitude."""
     if not is_sparse(block):
         return np.count_nonzero(block, axis=0), np.maximum(block.max(axis=0), -block.min(axis=0))
-    block = sparse.csr_array(block)
-    largest = np.zeros(block.shape[1], block.dtype)
-    np.maximum.at(largest, block.indices, np.abs(block.data))
-    return np.bincount(block.indices[block.data != 0], minlength=block.shape[1]), largest
+    columns, largest = _cell_columns(block), np.zeros(block.shape[1], block.dtype)
+    np.maximum.at(largest, columns, np.abs(block.data))
+    return np.bincount(columns[block.data != 0], minlength=block.shape[1]), largest
+
+
+def _cell_columns(block: Matrix) -> np.ndarray:
+    """The column of each stored cell of a CSR or CSC block."""
+    if block.format == "csr":
+        return block.indices
+    return np.repeat(np.arange(block.shape[1]), np.diff(block.indptr))

@@ -1,0 +1,136 @@
+"""Sparse-times-dense products, threaded over rows, with each sum kept in vector registers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, prange, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from scipy import sparse
+
+from genesift_kernels.device import Array, array_module, on_gpu
+
+LANES = 16
+"""How many vectors one pass over a sparse matrix multiplies, for the price of about one."""
+PANEL = 128
+"""Rows that are stored side by side, so that a running product takes them in one sweep."""
+PARTS = 128
+"""Rows are dealt out to this many parts in turn, which evens out long and short ones."""
+_DENSE_CELLS_AT_ONCE = 1 << 24
+
+
+def times_vectors(matrix: Any, vectors: np.ndarray) -> np.ndarray:
+    """`vectors @ matrix.T` in float32, for a dense or CSR `matrix`."""
+    if not sparse.issparse(matrix):
+        return vectors @ matrix.T
+    result = np.empty((len(vectors), matrix.shape[0]), np.float32)
+    for start in range(0, len(vectors), LANES):
+        lanes = slice(start, start + LANES)
+        _times_lanes(matrix.data, matrix.indices, matrix.indptr, vectors[lanes], result[lanes])
+    return result
+
+
+def padded(n_rows: int) -> int:
+    """The width of a running product against this many rows: whole panels."""
+    return -(-n_rows // PANEL) * PANEL
+
+
+def add_product(total: Array, left: Any, right: Any) -> None:
+    """Add `left @ right.T` to the first columns of `total`, whose width is `padded`.
+
+    `total` is a NumPy or CuPy array; the factors are dense or sparse, on the host. All are float32.
+    """
+    if sparse.issparse(left) and not on_gpu(total):
+        left = left.tocsr()
+        _add_panels(total, left.data, left.indices, left.indptr, as_panels(right))
+        return
+    left, right = dense_beside(total, left), dense_beside(total, right)
+    height = max(1, _DENSE_CELLS_AT_ONCE // len(right))
+    for start in range(0, len(left), height):
+        total[start : start + height, : len(right)] += left[start : start + height] @ right.T
+
+
+def dense_beside(array: Array, block: Any) -> Array:
+    """A host block as a dense array on the same device as `array`."""
+    return array_module(array).asarray(block.toarray() if sparse.issparse(block) else block)
+
+
+def as_panels(block: Any) -> np.ndarray:
+    """A rows × columns block as panels × columns × `PANEL`, filled up with rows of zeros."""
+    n_rows, n_columns = block.shape
+    panels = np.zeros((padded(n_rows) // PANEL, n_columns, PANEL), np.float32)
+    if sparse.issparse(block):
+        block = block.tocsc()
+        _scatter(block.data, block.indices, block.indptr, panels)
+    else:
+        for panel, start in zip(panels, range(0, n_rows, PANEL), strict=True):
+            panel[:, : n_rows - start] = block[start : start + PANEL].T
+    return panels
+
+
+@intrinsic(prefer_literal=True)
+def add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width: Any) -> Any:
+    """`out[:width] += factors @ source[rows]`, summed in order, for contiguous float32 arrays.
+
+    `source` is `width` wide. This uses LLVM's portable vectors, because Numba's own loops would
+    keep the sums in memory, at half the speed.
+    """
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    vector = ir.VectorType(ir.FloatType(), width.literal_value)
+    first_lane = ir.VectorType(ir.IntType(32), vector.count)(None)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        out, factors, rows, source = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:4], arguments[:4], strict=True)
+        )
+        target = builder.bitcast(out.data, vector.as_pointer())
+        first_row = builder.bitcast(source.data, vector.as_pointer())
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        with cgutils.for_range(builder, rows.nitems) as loop:
+            row = builder.load(builder.gep(rows.data, [loop.index]))
+            values = builder.load(builder.gep(first_row, [row]), align=4)
+            factor = builder.load(builder.gep(factors.data, [loop.index]))
+            spread = builder.insert_element(vector(None), factor, ir.IntType(32)(0))
+            spread = builder.shuffle_vector(spread, spread, first_lane)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(spread, values)), total)
+        builder.store(builder.load(total), target, align=4)
+
+    return types.void(out, factors, rows, source, width), generate
+
+
+@njit(cache=True, parallel=True)
+def _times_lanes(data: Array, indices: Array, indptr: Array, vectors: Array, result: Array) -> None:
+    source = np.empty((vectors.shape[1], LANES), np.float32)
+    for column in prange(len(source)):
+        for lane in range(LANES):
+            source[column, lane] = vectors[lane, column] if lane < len(vectors) else 0
+    n_rows = result.shape[1]
+    for part in prange(PARTS):
+        total = np.empty(LANES, np.float32)
+        for first in range(part * LANES, n_rows, PARTS * LANES):
+            for row in range(first, min(first + LANES, n_rows)):
+                cells = slice(indptr[row], indptr[row + 1])
+                total[:] = 0
+                add_rows(total, data[cells], indices[cells], source, LANES)
+                for lane in range(len(result)):
+                    result[lane, row] = total[lane]
+
+
+@njit(cache=True, parallel=True)
+def _add_panels(total: Array, data: Array, indices: Array, indptr: Array, panels: Array) -> None:
+    for panel in prange(len(panels)):
+        for row in range(len(total)):
+            cells = slice(indptr[row], indptr[row + 1])
+            if cells.stop > cells.start:
+                out = total[row, panel * PANEL :]
+                add_rows(out, data[cells], indices[cells], panels[panel], PANEL)
+
+
+@njit(cache=True, parallel=True)
+def _scatter(data: Array, indices: Array, indptr: Array, panels: Array) -> None:
+    for column in prange(panels.shape[1]):
+        for cell in range(indptr[column], indptr[column + 1]):
+            panels[indices[cell] // PANEL, column, indices[cell] % PANEL] = data[cell]
