@@ -50,6 +50,8 @@ def select(
 
     `offset` is 0 for the difference criterion, else what the quotient adds to its divisor.
     """
+    if top == 0:
+        return
     xp, kernels = array_module(columns), _kernels(columns)
     relevance = information(features, columns, labels, xp.zeros(1, xp.int64), fixed)[:, 0]
     # In this order the first of equal scores is the one that the tie rule prefers.
@@ -60,8 +62,8 @@ def select(
     n_chosen, steps = 0, 1
     while n_chosen < top:
         # A CPU should spend little on the shortlist's pairs; a GPU, above all, few rounds.
-        length = LONGEST_SHORTLIST if on_gpu(columns) else 16 + isqrt(len(columns) * steps // 12)
-        length = min(length, LONGEST_SHORTLIST)
+        length = 16 + isqrt(len(columns) * steps // 12)
+        length = min(4 * length if on_gpu(columns) else length, LONGEST_SHORTLIST)
         steps = min(steps, top - n_chosen, length)
         bounds = _scores(relevance, redundancy, n_chosen + steps - 1, offset)
         rival = xp.sort(bounds)[-length:][:1] if len(bounds) > length else xp.full(1, -xp.inf)

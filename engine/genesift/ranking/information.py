@@ -1,0 +1,88 @@
+"""Mutual information between all pairs of features."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import combinations_with_replacement
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import as_matrix
+from genesift.device import DeviceChoice, namespace, resolve_device
+from genesift.errors import InputError
+from genesift.io.files import replacing, require_writable
+from genesift.progress import Progress, silent
+from genesift.ranking.binning import Binning, BinningRule
+from genesift_kernels.device import free_memory, to_host
+from genesift_kernels.mutual_info.greedy import information
+from genesift_kernels.mutual_info.planes import FixedPoint
+
+FORMAT_VERSION = 1
+_TILE = {"cpu": 512, "gpu": 2048}
+
+
+def mutual_information(
+    X: Any,
+    *,
+    out: Path | str | None = None,
+    binning: BinningRule = "sd",
+    width: float = 0.5,
+    bins: int = 3,
+    device: DeviceChoice = "auto",
+    progress: Progress = silent,
+) -> np.ndarray | None:
+    """The features × features information in bits, after binning; the diagonal holds entropies.
+
+    With `out`, nothing is returned: the matrix goes to that HDF5 file one tile at a time, as the
+    dataset `information`, beside the names in `features`.
+    """
+    settings = Binning(binning=binning, width=width, bins=bins)
+    where = resolve_device(device)
+    xp = namespace(where)
+    matrix, names = as_matrix(X)
+    n, side = len(names), _TILE[where]
+    with _in_memory(n) if out is None else _on_disk(Path(out), names, settings) as result:
+        planes = settings.planes(matrix, np.arange(matrix.shape[0]), names).to(xp)
+        fixed, columns = FixedPoint.fitting(planes, xp), xp.arange(n, dtype=xp.int64)
+        spans = [slice(start, start + side) for start in range(0, n, side)]
+        tiles = list(combinations_with_replacement(spans, 2))
+        for done, (i, j) in enumerate(tiles, start=1):
+            tile = to_host(information(planes, columns[i], planes, columns[j], fixed) / fixed.bit)
+            result[i, j], result[j, i] = tile, tile.T
+            progress("Mutual information", done, len(tiles))
+    return result if out is None else None
+
+
+def _require_room(n: int, free: int, place: str, remedy: str) -> None:
+    if 8 * n * n > free:
+        raise InputError(
+            f"all pairs of {n:,} features need {8 * n * n / 1e9:,.1f} GB, but {place} has "
+            f"{free / 1e9:,.1f} GB free; {remedy}"
+        )
+
+
+@contextmanager
+def _in_memory(n: int) -> Iterator[np.ndarray]:
+    _require_room(n, free_memory(np), "memory", "pass out= to write them to a file")
+    yield np.empty((n, n))
+
+
+@contextmanager
+def _on_disk(path: Path, names: pd.Index, settings: Binning) -> Iterator[h5py.Dataset]:
+    require_writable(path)
+    n = len(names)
+    with replacing(path) as partial:
+        free = shutil.disk_usage(partial.parent).free
+        _require_room(n, free, f"the disk of {path}", "choose another place")
+        with h5py.File(partial, "w") as file:
+            file.attrs.update(
+                format="genesift mutual information", version=FORMAT_VERSION, **asdict(settings)
+            )
+            file.create_dataset("features", data=list(map(str, names)), dtype=h5py.string_dtype())
+            chunks = (min(n, _TILE["cpu"]),) * 2
+            yield file.create_dataset("information", (n, n), np.float64, chunks=chunks)
