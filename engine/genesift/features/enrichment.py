@@ -1,6 +1,5 @@
 """Enrichment scores: how far each neighbourhood's overlap with each term exceeds chance."""
 
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError, listing
 from genesift.progress import Progress, silent
 from genesift_kernels.hypergeom.driver import overlap_scores
-from genesift_kernels.hypergeom.sets import Sets
+from genesift_kernels.sets import Sets
 
 
 def enrichment_scores(
@@ -41,7 +40,7 @@ def enrichment_scores(
         progress("scoring", rows_done, draws.shape[0])
 
     report(0)
-    return overlap_scores(as_sets(draws, xp), as_sets(marks, xp), report)
+    return overlap_scores(Sets.of_rows(draws, xp), Sets.of_rows(marks, xp), report)
 
 
 def as_pattern(values: Any, name: str) -> sparse.csr_array:
@@ -51,11 +50,6 @@ def as_pattern(values: Any, name: str) -> sparse.csr_array:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return pattern if pattern.data.all() else pattern != 0
-
-
-def as_sets(pattern: sparse.csr_array, xp: ModuleType = np) -> Sets:
-    starts = xp.asarray(pattern.indptr, dtype=np.int64)
-    return Sets(starts, xp.asarray(pattern.indices, dtype=np.int32, order="C"), pattern.shape[1])
 
 
 def _matching(genes: pd.Index, listed: pd.Index) -> sparse.csr_array:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numba import get_num_threads, njit, prange
 
-from genesift_kernels.hypergeom.sets import Sets
 from genesift_kernels.hypergeom.tail import log_tail
+from genesift_kernels.sets import Sets
 
 # Rows are dealt to the threads in runs of this length.
 RUN = 16
@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-30
 
 def count_cells(draws: Sets, marks: Sets) -> np.ndarray:
     """For each draw, the number of columns that it overlaps."""
-    return _count_cells(*_pattern(draws), *_pattern(marks), _counters(draws, marks))
+    return _count_cells(*draws.unsigned(), *marks.unsigned(), _counters(draws, marks))
 
 
 def score_cells(
@@ -32,8 +32,8 @@ def score_cells(
     order = np.argsort(np.diff(draws.starts), kind="stable")
     distinct, kinds = np.unique(sizes, return_inverse=True)
     _score_cells(
-        *_pattern(draws),
-        *_pattern(marks),
+        *draws.unsigned(),
+        *marks.unsigned(),
         _counters(draws, marks),
         order,
         log_factorial,
@@ -43,11 +43,6 @@ def score_cells(
         columns.view(np.uint32),
         scores,
     )
-
-
-def _pattern(sets: Sets) -> tuple[np.ndarray, np.ndarray]:
-    # Unsigned indices spare Numba its test for negative ones.
-    return sets.starts.view(np.uint64), sets.items.view(np.uint32)
 
 
 def _counters(draws: Sets, marks: Sets) -> np.ndarray:
