@@ -6,9 +6,9 @@ import numpy as np
 
 from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import LANES, Candidates
-from genesift_kernels.forest.simd import convert, full, kernel, load, store, tile, where
+from genesift_kernels.forest.simd import convert, full, kernel, load, prefetch, store, tile, where
 
-BATCH = 8
+BATCH = 4
 """Cuts counted in one pass over a node's rows."""
 _COUNTERS = BATCH * LANES
 
@@ -35,6 +35,7 @@ class Workspace(NamedTuple):
     totals: np.ndarray
     """The current node's sampled rows in each class."""
     cuts: np.ndarray
+    small_counts: np.ndarray
     counts: np.ndarray
     scores: np.ndarray
     top_scores: np.ndarray
@@ -48,6 +49,7 @@ def workspace(n_rows: int, n_classes: int, n_sizes: int) -> Workspace:
         copies=np.empty(n_rows, np.uint8),
         totals=np.empty(n_classes, np.int64),
         cuts=_aligned(BINS, np.uint8),
+        small_counts=_aligned(BATCH, np.uint8),
         counts=_aligned(n_classes * BATCH, np.float32),
         scores=_aligned(BINS, np.float32),
         top_scores=_aligned(1, np.float32)[0],
@@ -126,6 +128,9 @@ def _choose_cuts(
     # sides of the rows outside the commonest class is exhaustive. Code 0 wraps to a useless cut.
     if growth.min_leaf == 1 and 2 * (n_rows - most) <= growth.cuts:
         n_cuts = 0
+        for row in work.rows[bounds[2 * commonest] : bounds[2 * commonest + 1]]:
+            prefetch(codes, row * width + offset)
+            prefetch(codes, row * width + offset + LANES - 1)
         for label in range(n_classes):
             if label != commonest:
                 for row in work.rows[bounds[2 * label] : bounds[2 * label + 1]]:
@@ -156,10 +161,9 @@ def _count_left(
     width = codes.shape[1]
     cuts = load(work.cuts, batch * LANES, _COUNTERS)
     for label in range(len(work.totals)):
-        start, stop = np.uint64(bounds[2 * label]), np.uint64(bounds[2 * label + 1])
-        position = start
+        position, stop = np.uint64(bounds[2 * label]), np.uint64(bounds[2 * label + 1])
+        is_first = True
         while position < stop:
-            is_first = position == start
             counters = full(_COUNTERS, np.uint8(0))
             room = 255
             while position < stop:
@@ -168,14 +172,18 @@ def _count_left(
                 room -= copies
                 if room < 0:
                     break
+                prefetch(codes, row * width + offset + 2 * LANES - 1)
                 values = tile(load(codes, row * width + offset, LANES), BATCH)
                 counters = where(values <= cuts, counters + copies, counters)
                 position += np.uint64(1)
-            place = label * _COUNTERS
-            if is_first:
-                store(work.counts, place, convert(counters))
-            else:
-                store(work.counts, place, load(work.counts, place, _COUNTERS) + convert(counters))
+            store(work.small_counts, 0, counters)
+            for cut in range(BATCH):
+                place = (label * BATCH + cut) * LANES
+                count = convert(load(work.small_counts, cut * LANES, LANES))
+                if not is_first:
+                    count += load(work.counts, place, LANES)
+                store(work.counts, place, count)
+            is_first = False
 
 
 @kernel
