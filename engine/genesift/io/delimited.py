@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -15,6 +16,9 @@ from genesift.errors import InputError
 MAX_COLUMNS = 500_000
 MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
 """Spellings of a missing number. In a column of text they are text: a gene can be called NA."""
+
+COMMENTS = ("# ", "##", "!", "```", "sep=")
+"""How lines start that are no part of a table."""
 
 _SEPARATORS = "\t;,| "
 _HEAD_LINES = 200
@@ -40,7 +44,7 @@ def read_head(data: bytes, separator: str | None = None, skip: int | None = None
         lines.append(line.decode(errors="replace"))
         if len(lines) >= 6 and stream.tell() > _HEAD_BYTES:
             break
-    separator = separator or _sniff(lines)
+    separator = separator or _sniff([line for line in lines if not line.startswith(COMMENTS)])
     try:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "))
     except csv.Error as error:
@@ -49,7 +53,7 @@ def read_head(data: bytes, separator: str | None = None, skip: int | None = None
         raise InputError("is empty")
     if (width := max(map(len, rows))) > MAX_COLUMNS:
         raise InputError(f"has {width:,} columns, but the limit is {MAX_COLUMNS:,}; use .h5ad")
-    titles = _count_titles(rows) if skip is None else 0
+    titles = _count_titles(rows, separator) if skip is None else 0
     return Head(separator, (skip or 0) + titles, rows[titles:])
 
 
@@ -70,12 +74,12 @@ def _filled(row: list[str]) -> int:
     return sum(map(bool, map(str.strip, row)))
 
 
-def _count_titles(rows: list[list[str]]) -> int:
-    counts = [_filled(row) for row in rows]
-    lower = sorted(filter(None, counts[len(counts) // 2 :])) or [max(counts)]
-    width = lower[len(lower) // 2]
+def _count_titles(rows: list[list[str]], separator: str) -> int:
+    counts = [0 if separator.join(row[:2]).startswith(COMMENTS) else _filled(row) for row in rows]
+    filled = list(filter(None, counts)) or [0]
+    width = median_high(filled[len(filled) // 2 :])
     for number, (row, count) in enumerate(zip(rows, counts, strict=True)):
-        if count == 0 or row[0].startswith(("# ", "##", "```", "sep=")):
+        if count == 0:
             continue
         below = rows[number + 1] if number + 1 < len(rows) else []
         # R and pandas leave the first cell of the header out, or empty.

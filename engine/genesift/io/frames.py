@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 ID_NAME = re.compile(
     r"(?i)#?(?:id|(?:.*[ _.-])ids?|idx|index|__index_level_\d+__|unnamed: 0(?:\.\d+)?|"
-    r"\.\.\.1|#|no\.|name|feature|term|symbol|barcode|accession|identifier|ensembl|entrez(?:[ _.-]?gene)?(?:id)?|"
+    r"\.\.\.1|#|no\.|name|feature|term|symbol|barcode|accession|identifier|ensembl|"
+    r"entrez(?:[ _.-]?gene)?(?:id)?|"
     r"(?:row|sample|gene|patient|subject|participant|donor|specimen|probe|record)"
     r"(?:[ _.-]?(?:id|names?|no\.?|nr|number|symbol))?|(?:case|cell)id)"
 )

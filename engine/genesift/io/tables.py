@@ -64,7 +64,7 @@ def read_table(
         require_finite(table.values, table.rows.index, table.features.index)
         if labelled:
             _require_filled(table.rows[table.label], "label")
-            _require_one_spelling(table.rows[table.label])
+            require_one_spelling(table.rows[table.label])
         if table.groups is not None:
             _require_filled(table.rows[table.groups], "group")
     return table
@@ -96,14 +96,14 @@ def _read_h5ad(
     label, groups = _roles(rows, path, label, groups, labelled)
     kept = np.ones(len(rows), bool)
     if labelled:
-        kept = _classes(rows[label]).notna().to_numpy()
+        kept = as_classes(rows[label]).notna().to_numpy()
         if not kept.any():
             raise InputError(f"no row has a {label!r}; encode it with --labels")
         if not kept.all():
             log.info(f"{path}: using the {kept.sum():,} of {len(kept):,} rows that have a label")
     rows, values = rows[kept], read_values(path, kept)
     if label is not None:
-        rows = rows.assign(**{label: _classes(rows[label])})
+        rows = rows.assign(**{label: as_classes(rows[label])})
     if layout.id_column is not None:
         rows = rows.set_axis(rows[require_column(rows, layout.id_column, path=path)].tolist())
     if layout.ignore:
@@ -144,7 +144,7 @@ def _read_tabular(
     if row_id is not None and row_id not in roles:
         rows = rows.drop(columns=row_id)
     if label is not None:
-        rows = rows.assign(**{label: _classes(rows[label])})
+        rows = rows.assign(**{label: as_classes(rows[label])})
 
     numbers = frame.loc[:, is_feature]
     is_single = all(kind == np.float32 for kind in numbers.dtypes)
@@ -198,7 +198,7 @@ def _holds_numbers(column: pd.Series) -> bool:
     return True
 
 
-def _classes(column: pd.Series) -> pd.Series:
+def as_classes(column: pd.Series) -> pd.Series:
     """Labels as plain values: whole numbers as integers, and NA and its kin as missing."""
     if column.dtype.kind not in "biuf":
         column = column.astype(object)
@@ -214,7 +214,7 @@ def _require_filled(column: pd.Series, role: str) -> None:
         raise InputError(f"row {row} has no {role}: column {column.name!r} is empty or NA there")
 
 
-def _require_one_spelling(labels: pd.Series) -> None:
+def require_one_spelling(labels: pd.Series) -> None:
     """A slip of the keyboard must not become a class of its own."""
     seen: dict[str, str] = {}
     for name in map(str, labels.unique()):

@@ -1,0 +1,124 @@
+"""From annotation files to the terms that each of a list of genes belongs to."""
+
+import logging
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from genesift.errors import InputError, listing
+from genesift.io.annotations import (
+    GeneSets,
+    incidence,
+    read_gaf,
+    read_gene2go,
+    read_gmt,
+    read_kegg,
+)
+from genesift.io.identifiers import Identifiers, count_losses
+from genesift.io.ontology import read_ontology
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotations:
+    """Annotation files, and how to read them."""
+
+    gaf: Path | None = None
+    gene2go: Path | None = None
+    obo: Path | None = None
+    kegg: Path | None = None
+    kegg_names: Path | None = None
+    gmt: tuple[Path, ...] = ()
+    taxon: int | None = None
+    """The species to take from gene2go."""
+    regulates: bool = False
+    """Also propagate GO annotations over `regulates` links."""
+
+    def __post_init__(self) -> None:
+        has_go = bool(self.gaf or self.gene2go)
+        if self.gaf and self.gene2go:
+            raise InputError("give GO annotations as --gaf or as --gene2go, not both")
+        if has_go != bool(self.obo):
+            raise InputError("GO needs both its annotations (--gaf or --gene2go) and --obo")
+        if self.kegg_names and not self.kegg:
+            raise InputError("--kegg-names needs --kegg")
+        if not (has_go or self.kegg or self.gmt):
+            raise InputError("no annotations were given; pass --gaf and --obo, --kegg or --gmt")
+
+    def files(self) -> dict[str, Path]:
+        """Every file that is given, by its role."""
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        paths = {role: path for role, path in given.items() if isinstance(path, Path)}
+        return paths | {f"gmt {number}": path for number, path in enumerate(self.gmt, start=1)}
+
+
+@dataclass(frozen=True)
+class Memberships:
+    members: sparse.csr_array
+    """Genes × terms. No term is empty."""
+    terms: pd.DataFrame
+    """By id, with `name`, `category` and `size`."""
+    report: list[dict[str, Any]]
+    """For each file, how many ids and terms it has and how many were lost."""
+
+
+def read_annotations(files: Annotations) -> list[GeneSets]:
+    sets = [read_gmt(path) for path in files.gmt]
+    if files.kegg:
+        sets.insert(0, read_kegg(files.kegg, files.kegg_names))
+    if files.obo:
+        ontology = read_ontology(files.obo, regulates=files.regulates)
+        if files.gaf:
+            sets.insert(0, read_gaf(files.gaf, ontology))
+        if files.gene2go:
+            sets.insert(0, read_gene2go(files.gene2go, ontology, files.taxon))
+    return sets
+
+
+def memberships(sets: list[GeneSets], identifiers: Identifiers) -> Memberships:
+    """Join each file to the genes of `identifiers`, and drop the terms that hold none of them."""
+    blocks, tables, report = [], [], []
+    for source in sets:
+        joined_by, positions = identifiers.join(source.ids, source.path)
+        found = np.flatnonzero(positions >= 0)
+        owners = incidence(positions[found], found, (len(identifiers.genes), len(positions)))
+        members = owners @ source.members
+        sizes = np.bincount(members.indices, minlength=members.shape[1])
+        blocks.append(members[:, np.flatnonzero(sizes)])
+        tables.append(source.terms.assign(size=sizes)[sizes > 0])
+        entry = {
+            "file": source.path.name,
+            "joined_by": joined_by,
+            "ids": len(positions),
+            "matched": len(found),
+            "lost": count_losses(positions),
+            "terms": len(tables[-1]),
+            **source.notes,
+        }
+        report.append(entry)
+        log.info(
+            f"{source.path.name}: {entry['terms']:,} terms; "
+            f"{len(found):,} of {len(positions):,} ids matched{in_brackets(entry['lost'])}"
+        )
+        if changes := in_brackets(source.notes.get("rows", {})):
+            log.info(f"{source.path.name}: rows dropped or remapped{changes}")
+    terms = pd.concat(tables).rename_axis("term")
+    if terms.empty:
+        raise InputError("no term holds any of the genes")
+    if terms.index.has_duplicates:
+        repeated = terms.index[terms.index.duplicated()]
+        raise InputError(f"several annotation files define the terms {listing(repeated)}")
+    members = sparse.hstack(blocks, format="csr")
+    members.sort_indices()
+    return Memberships(members, terms, report)
+
+
+def in_brackets(counts: dict[str, int]) -> str:
+    """The counts above zero, to follow a sentence."""
+    parts = [f"{reason}: {count:,}" for reason, count in counts.items() if count]
+    return f" ({'; '.join(parts)})" if parts else ""
