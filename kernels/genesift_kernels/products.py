@@ -1,5 +1,6 @@
 """Sparse-times-dense products, threaded over rows, with each sum kept in vector registers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,11 @@ def times_vectors(matrix: Any, vectors: np.ndarray) -> np.ndarray:
     if not sparse.issparse(matrix):
         return vectors @ matrix.T
     result = np.empty((len(vectors), matrix.shape[0]), np.float32)
+    source = aligned_zeros(matrix.shape[1], LANES)
     for start in range(0, len(vectors), LANES):
         lanes = slice(start, start + LANES)
-        _times_lanes(matrix.data, matrix.indices, matrix.indptr, vectors[lanes], result[lanes])
+        source[:, : len(vectors) - start] = vectors[lanes].T
+        _times_lanes(matrix.data, matrix.indices, matrix.indptr, source, result[lanes])
     return result
 
 
@@ -59,7 +62,7 @@ def dense_beside(array: Array, block: Any) -> Array:
 def as_panels(block: Any) -> np.ndarray:
     """A rows × columns block as panels × columns × `PANEL`, filled up with rows of zeros."""
     n_rows, n_columns = block.shape
-    panels = np.zeros((padded(n_rows) // PANEL, n_columns, PANEL), np.float32)
+    panels = aligned_zeros(padded(n_rows) // PANEL, n_columns, PANEL)
     if sparse.issparse(block):
         block = block.tocsc()
         _scatter(block.data, block.indices, block.indptr, panels)
@@ -67,6 +70,13 @@ def as_panels(block: Any) -> np.ndarray:
         for panel, start in zip(panels, range(0, n_rows, PANEL), strict=True):
             panel[:, : n_rows - start] = block[start : start + PANEL].T
     return panels
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 @intrinsic(prefer_literal=True)
@@ -102,11 +112,7 @@ def add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width:
 
 
 @njit(cache=True, parallel=True)
-def _times_lanes(data: Array, indices: Array, indptr: Array, vectors: Array, result: Array) -> None:
-    source = np.empty((vectors.shape[1], LANES), np.float32)
-    for column in prange(len(source)):
-        for lane in range(LANES):
-            source[column, lane] = vectors[lane, column] if lane < len(vectors) else 0
+def _times_lanes(data: Array, indices: Array, indptr: Array, source: Array, result: Array) -> None:
     n_rows = result.shape[1]
     for part in prange(PARTS):
         total = np.empty(LANES, np.float32)

@@ -11,7 +11,7 @@ from genesift.arrays import Matrix, is_sparse
 from genesift.device import Device
 from genesift.errors import require_at_least
 from genesift.models.base import Model, Split, State
-from genesift.models.inputs import block_bytes, scaled_blocks
+from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
 from genesift.models.newton import Problem, log_probabilities
 from genesift.models.probabilities import over_all_classes
 from genesift.models.scaling import Scaling
@@ -22,11 +22,11 @@ from genesift_kernels.products import LANES
 class Logistic(Model):
     name: ClassVar[str] = "logistic"
 
-    C: float = 0.01
-    """The inverse strength of the penalty, as in scikit-learn."""
+    penalty: float = 2.0
+    """Scikit-learn's C is 1 / (penalty × √rows), so that one value suits small and large tables."""
 
     def __post_init__(self) -> None:
-        require_at_least(1e-9, C=self.C)
+        require_at_least(1e-6, penalty=self.penalty)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         train, test = scaled_blocks(split, sizes[-1])
@@ -38,7 +38,7 @@ class Logistic(Model):
         return np.concatenate(batches)
 
     def fit(self, split: Split, size: int) -> State:
-        train = split.block(split.train, size)
+        train = ranked_block(split, split.train, size)
         scaling = Scaling.fit(train)
         (coefficients,) = self._path(split, scaling.apply(train), np.array([size]))
         return {
@@ -55,24 +55,21 @@ class Logistic(Model):
         return _probabilities(coefficients, scaled, state["present"], int(state["n_classes"]))[0]
 
     def memory(self, split: Split, size: int) -> int:
-        vectors = 64 * LANES * split.n_classes * (len(split.train) + size)
+        vectors = (2048 + 64 * LANES * split.n_classes) * (len(split.train) + size)
         return 4 * block_bytes(split, size) + vectors
 
     def _path(self, split: Split, train: Matrix, sizes: np.ndarray) -> Iterator[np.ndarray]:
         """Coefficients, logits × sizes × (1 + columns), for one batch of sizes after another."""
         present, labels = np.unique(split.labels, return_inverse=True)
-        weights = (self.C * split.class_weights()[split.labels]).astype(np.float32)
+        weights = split.class_weights()[split.labels] / (self.penalty * np.sqrt(len(labels)))
         design = _after_ones(train)
         last = np.zeros((len(present) if len(present) > 2 else 1, 1), np.float32)
         # A batch costs as much as its largest size, so the short batch comes first.
-        for batch in np.split(sizes, range(len(sizes) % LANES or LANES, len(sizes), LANES)):
-            width = 1 + batch[-1]
-            block = design[:, :width]
-            used = (np.arange(width) <= batch[:, None]).astype(np.float32)
-            problem = Problem(
-                block.tocsr() if is_sparse(block) else block, block.T, labels, weights, used
-            )
-            coefficients = problem.solve(np.pad(last, [(0, 0), (0, width - last.shape[1])]))
+        for widths in np.split(1 + sizes, range(len(sizes) % LANES or LANES, len(sizes), LANES)):
+            block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
+            by_row = block.tocsr() if is_sparse(block) else block
+            problem = Problem(by_row, block.T, labels, weights.astype(np.float32), widths)
+            coefficients = problem.solve(np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])]))
             last = coefficients[:, -1]
             yield coefficients
 
@@ -80,7 +77,7 @@ class Logistic(Model):
 def _after_ones(block: Matrix) -> Matrix:
     ones = np.ones((block.shape[0], 1), np.float32)
     if is_sparse(block):
-        return sparse.hstack([sparse.csc_array(ones), block.tocsc()], format="csc")
+        return sparse.hstack([sparse.csc_array(ones), block], format="csc")
     return np.hstack([ones, block])
 
 
@@ -88,6 +85,10 @@ def _probabilities(
     coefficients: np.ndarray, scaled: Matrix, present: np.ndarray, n_classes: int
 ) -> np.ndarray:
     n_logits, n_sizes, width = coefficients.shape
-    logits = coefficients.reshape(-1, width) @ _after_ones(scaled[:, : width - 1]).T
+    flat = coefficients.reshape(-1, width)
+    logits = flat[:, :1] + flat[:, 1:] @ scaled[:, : width - 1].T
     logs = log_probabilities(logits.reshape(n_logits, n_sizes, -1).astype(np.float64))
-    return over_all_classes(np.exp(np.moveaxis(logs, 0, -1)), present, n_classes)
+    probabilities = np.exp(np.moveaxis(logs, 0, -1))
+    if len(present) == 1:
+        probabilities = np.ones_like(probabilities[..., :1])
+    return over_all_classes(probabilities, present, n_classes)

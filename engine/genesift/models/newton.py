@@ -3,6 +3,7 @@
 Arrays are logits × subsets × (columns or rows). Two classes share one logit, as in scikit-learn.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,17 @@ import numpy as np
 from genesift.arrays import Matrix
 from genesift_kernels.products import times_vectors
 
-TOLERANCE = 1e-2
-FORCING = 0.1
-_MOST_STEPS = 100
-_MOST_INNER_STEPS = 250
+_TOLERANCE = 1e-2
+"""The bound on the coefficients' relative error. The true error is far smaller."""
+_FORCING = 0.1
+"""Each Newton step is solved until its residual has shrunk by this factor."""
 _SMALLEST_CHANGE = 1e-4
 """A step that moves no logit by this much is lost in float32 rounding."""
+_MOST_STEPS = 100
+_MOST_INNER_STEPS = 250
+_SKETCH_RANK = 64
+
+Operator = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -29,25 +35,29 @@ class Problem:
     """Class codes, with no class missing."""
     weights: np.ndarray
     """Each row's weight, times C."""
-    used: np.ndarray
-    """Subsets × columns: one where the subset has the column, else zero."""
+    widths: np.ndarray
+    """How many of the first columns each subset has, ascending."""
 
     def solve(self, start: np.ndarray) -> np.ndarray:
-        coefficients = np.repeat(start[:, None], len(self.used), axis=1)
+        """The coefficients, from a start (logits × columns) that lies in the smallest subset."""
+        coefficients = np.repeat(start[:, None], len(self.widths), axis=1)
         logits = _times(self.design, coefficients).astype(np.float64)
         targets = self.labels == np.arange(self.labels.max() + 1)[-len(start) :, None, None]
-        running = np.ones(len(self.used), bool)
+        precondition = self._preconditioner(_fitted(logits[:, 0]))
+        running = np.ones(len(self.widths), bool)
         for _ in range(_MOST_STEPS):
-            fitted = np.exp(log_probabilities(logits)[-len(start) :])
+            fitted = _fitted(logits)
             gradient = self._pull_back(fitted - targets, coefficients)
             # The penalty makes the gradient's norm a bound on the distance to the optimum.
-            enough = TOLERANCE**2 * _dot(coefficients[..., 1:], coefficients[..., 1:])
-            running &= _dot(gradient, gradient) > enough
+            error = _dot(gradient, gradient)
+            enough = _TOLERANCE**2 * _dot(coefficients[..., 1:], coefficients[..., 1:])
+            running &= error > enough
             if not running.any():
                 break
-            step = self._newton_step(gradient * running[:, None], fitted.astype(np.float32), enough)
+            goal = np.where(running, np.maximum(_FORCING**2 * error, enough / 2), np.inf)
+            step = self._newton_step(gradient, fitted.astype(np.float32), precondition, goal)
             change = _times(self.design, step)
-            length = self._step_length(coefficients, logits, step, change)[:, None]
+            length = self._step_length(coefficients, logits, step, change)
             coefficients += length * step
             logits += length * change
             running &= np.abs(length * change).max(axis=(0, 2)) > _SMALLEST_CHANGE
@@ -57,27 +67,51 @@ class Problem:
         """The chain rule from logits to coefficients, with the penalty's own term."""
         result = _times(self.transposed, (self.weights * per_row).astype(np.float32, copy=False))
         result[..., 1:] += coefficients[..., 1:]
-        result *= self.used
-        return result
+        return self._within_subsets(result)
+
+    def _within_subsets(self, coefficients: np.ndarray) -> np.ndarray:
+        for subset, width in enumerate(self.widths):
+            coefficients[:, subset, width:] = 0
+        return coefficients
+
+    def _preconditioner(self, fitted: np.ndarray) -> Operator:
+        """The inverse of a low-rank Hessian. Correlated columns put most curvature in that part."""
+        n_rows, n_columns = self.design.shape
+        roots = np.sqrt(self.weights * (fitted * (1 - fitted)).mean(axis=0)).astype(np.float32)
+        shape = (min(_SKETCH_RANK, n_rows, n_columns), n_columns)
+        probes = np.random.default_rng(0).standard_normal(shape, np.float32)
+        basis = np.linalg.qr((roots * _times(self.design, probes)).T).Q.T
+        sketch = _times(self.transposed, roots * basis)
+        stretches = np.split(sketch.astype(np.float64), self.widths[:-1], axis=1)
+        grams = np.cumsum([stretch @ stretch.T for stretch in stretches], axis=0)
+        # Woodbury's identity, a little damped so that rounding cannot make it indefinite.
+        cores = np.linalg.inv(np.eye(len(sketch)) + 1.0001 * grams)
+
+        def apply(residual: np.ndarray) -> np.ndarray:
+            reduced = (cores @ _times(sketch, residual)[..., None])[..., 0].astype(np.float32)
+            return self._within_subsets(residual - _times(sketch.T, reduced))
+
+        return apply
 
     def _newton_step(
-        self, gradient: np.ndarray, fitted: np.ndarray, enough: np.ndarray
+        self, gradient: np.ndarray, fitted: np.ndarray, precondition: Operator, goal: np.ndarray
     ) -> np.ndarray:
-        """Conjugate gradients, stopped early while the optimum is still far."""
-        step, residual, direction = np.zeros_like(gradient), -gradient, -gradient
-        error = _dot(residual, residual)
-        goal = np.maximum(FORCING**2 * error, enough / 4)
+        """Conjugate gradients, until each subset's squared residual meets its goal."""
+        step, residual = np.zeros_like(gradient), -gradient
+        direction, alignment = np.zeros_like(gradient), np.zeros(len(goal), np.float32)
+        running = np.ones(len(goal), bool)
         for _ in range(_MOST_INNER_STEPS):
-            if not (running := error > goal).any():
+            running &= _dot(residual, residual) > goal
+            if not running.any():
                 break
+            descent = precondition(residual)
+            previous, alignment = alignment, _dot(residual, descent)
+            direction = descent + _ratio(alignment, previous, running) * direction
             change = fitted * _times(self.design, direction)
             curved = self._pull_back(change - fitted * change.sum(axis=0), direction)
-            length = _ratio(error, _dot(direction, curved), running)
+            length = _ratio(alignment, _dot(direction, curved), running)
             step += length * direction
             residual -= length * curved
-            previous, error = error, _dot(residual, residual)
-            direction *= _ratio(error, previous, running)
-            direction += residual
         return step
 
     def _step_length(
@@ -91,7 +125,7 @@ class Problem:
             if not worse.any():
                 break
             length[worse] /= 2
-        return length[:, 0]
+        return length
 
     def _loss(self, coefficients: np.ndarray, logits: np.ndarray) -> np.ndarray:
         own = np.take_along_axis(log_probabilities(logits), self.labels[None, None], axis=0)
@@ -105,6 +139,11 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
         logits = np.concatenate([np.zeros_like(logits), logits])
     shifted = logits - logits.max(axis=0)
     return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+
+def _fitted(logits: np.ndarray) -> np.ndarray:
+    """The probability of each class that has a logit."""
+    return np.exp(log_probabilities(logits)[-len(logits) :])
 
 
 def _times(matrix: Matrix, vectors: np.ndarray) -> np.ndarray:

@@ -56,7 +56,9 @@ class Scaling:
 
         shifted = self.shift != 0
         values = np.arcsinh(block.data)
-        values *= np.where(shifted, 0, self.scale).astype(values.dtype)[_cell_columns(block)]
+        scale = np.where(shifted, 0, self.scale).astype(values.dtype)
+        by_row = block.format == "csr"
+        values *= scale[block.indices] if by_row else scale.repeat(np.diff(block.indptr))
         structure = (values.astype(np.float32, copy=False), block.indices, block.indptr)
         kept = type(block)(structure, shape=block.shape)
 
@@ -73,13 +75,13 @@ def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Per column, the number of non-zero cells and the largest magnitude."""
     if not is_sparse(block):
         return np.count_nonzero(block, axis=0), np.maximum(block.max(axis=0), -block.min(axis=0))
-    columns, largest = _cell_columns(block), np.zeros(block.shape[1], block.dtype)
-    np.maximum.at(largest, columns, np.abs(block.data))
-    return np.bincount(columns[block.data != 0], minlength=block.shape[1]), largest
-
-
-def _cell_columns(block: Matrix) -> np.ndarray:
-    """The column of each stored cell of a CSR or CSC block."""
     if block.format == "csr":
-        return block.indices
-    return np.repeat(np.arange(block.shape[1]), np.diff(block.indptr))
+        largest = np.zeros(block.shape[1], block.dtype)
+        np.maximum.at(largest, block.indices, np.abs(block.data))
+        return np.bincount(block.indices[block.data != 0], minlength=block.shape[1]), largest
+    counts, largest = np.diff(block.indptr), np.zeros(block.shape[1])
+    stored = np.flatnonzero(counts)
+    highest = np.maximum.reduceat(block.data, block.indptr[stored])
+    largest[stored] = np.maximum(highest, -np.minimum.reduceat(block.data, block.indptr[stored]))
+    stored_zeros = np.searchsorted(np.flatnonzero(block.data == 0), block.indptr)
+    return counts - np.diff(stored_zeros), largest
