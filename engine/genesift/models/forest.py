@@ -13,7 +13,7 @@ from genesift.models.base import Model, Split, State
 from genesift_kernels.forest import ensemble
 from genesift_kernels.forest.bins import BINS, bin_columns
 from genesift_kernels.forest.ensemble import Nodes
-from genesift_kernels.forest.splits import Growth
+from genesift_kernels.forest.splits import MOST_ROWS, Growth
 from genesift_kernels.forest.threads import in_threads
 
 _CELLS_PER_JOB = 1 << 20
@@ -80,16 +80,19 @@ class TreeModel(Model):
         return _probabilities(votes, state["vote_weights"]).astype(np.float32)
 
     def memory(self, split: Split, size: int) -> int:
-        n_rows = len(split.train) + len(split.test)
-        working = ensemble.working_memory(n_rows, split.n_classes, size, self.random)
-        votes = 8 * len(split.test) * split.n_classes * size
-        # A tree has about one node a row at worst, and fitting holds three copies.
-        nodes = self.n_trees * n_rows * 16 * (split.n_classes + 3)
-        stored = 0
+        shape = len(split.train), len(split.test), split.n_classes, size
+        needed = ensemble.peak_memory(*shape, self.n_trees, self.random)
         if is_sparse(split.X):
+            # The chosen columns are copied by row, and again by column.
             n_stored = min(split.X.nnz, split.X.shape[0] * size)
-            stored = 2 * n_stored * (split.X.data.itemsize + split.X.indices.itemsize)
-        return working + max(stored, votes, nodes)
+            needed += 2 * n_stored * (split.X.data.itemsize + split.X.indices.itemsize)
+        return needed
+
+    def check(self, split: Split, size: int) -> None:
+        if len(split.train) > MOST_ROWS:
+            raise InputError(
+                f"{self.name} takes at most {MOST_ROWS:,} training rows, not {len(split.train):,}"
+            )
 
     def _plan(self, split: Split) -> tuple[Growth, np.ndarray]:
         class_weights, vote_weights = self.corrections(split)
@@ -134,33 +137,28 @@ def _probabilities(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def checked_nodes(state: State, n_columns: int) -> Nodes:
     """The trees of a fitted model, such that every walk ends at a leaf and stays in bounds."""
+    kinds = dict.fromkeys(Nodes._fields, "int64") | {"threshold": "float64", "counts": "int32"}
     try:
-        nodes = Nodes(
-            *(
-                state[name].astype(float if name == "threshold" else np.int64, "C", "safe")
-                for name in Nodes._fields
-            )
-        )
-        weights = np.stack([state["class_weights"], state["vote_weights"]])
-        n_nodes, n_classes = nodes.counts.shape
+        nodes = Nodes(*(state[name].astype(kind, "C", "safe") for name, kind in kinds.items()))
+        _require_sound(nodes, np.stack([state["class_weights"], state["vote_weights"]]))
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the saved trees are damaged ({error}); fit the model again") from None
-    sound = (
-        nodes.left.shape == nodes.column.shape == nodes.threshold.shape == (n_nodes,)
-        and weights.shape == (2, n_classes)
-        and nodes.roots.ndim == 1
-        and nodes.roots.size > 0
-        and ((nodes.roots >= 0) & (nodes.roots < n_nodes)).all()
-        and ((nodes.left == 0) | (nodes.left > np.arange(n_nodes))).all()
-        and (nodes.left < max(n_nodes - 1, 1)).all()
-        and (nodes.column >= 0).all()
-        and np.isfinite(nodes.threshold).all()
-        and (nodes.counts >= 0).all()
-        and nodes.counts.any(axis=1).all()
-        and (np.isfinite(weights) & (weights > 0)).all()
-    )
-    if not sound:
-        raise InputError("the saved trees are damaged (inconsistent arrays); fit the model again")
     if (needed := int(nodes.column.max()) + 1) > n_columns:
         raise InputError(f"the trees need {needed:,} features, but only {n_columns:,} were given")
     return nodes
+
+
+def _require_sound(nodes: Nodes, weights: np.ndarray) -> None:
+    n_nodes, n_classes = nodes.counts.shape
+    shapes = {nodes.left.shape, nodes.column.shape, nodes.threshold.shape}
+    if not n_nodes or shapes != {(n_nodes,)} or weights.shape != (2, n_classes):
+        raise ValueError("the arrays differ in shape")
+    parents = np.flatnonzero(nodes.left)
+    children = nodes.left[parents]
+    reached = np.sort(np.concatenate([nodes.roots, children, children + 1]))
+    if not np.array_equal(reached, np.arange(n_nodes)) or (children <= parents).any():
+        raise ValueError("the nodes do not form trees")
+    if min(nodes.column.min(), nodes.counts.min()) < 0 or not nodes.counts.any(axis=1).all():
+        raise ValueError("a column or a count is out of range")
+    if not (np.isfinite(nodes.threshold).all() and ((weights > 0) & (weights < np.inf)).all()):
+        raise ValueError("a threshold or a weight is out of range")

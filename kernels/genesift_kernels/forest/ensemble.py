@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from genesift_kernels.forest.splits import Growth, workspace
 from genesift_kernels.forest.threads import in_threads, thread_count
 
 _ROWS_PER_JOB = 1 << 14
+_VOTES_AT_ONCE = 1 << 25
 
 
 class Nodes(NamedTuple):
@@ -48,11 +50,17 @@ def _tree_keys(n_trees: int, seed: int) -> np.ndarray:
 
 
 def _grow(
-    sets: Candidates, growth: Growth, class_counts: np.ndarray, keys: np.ndarray, output: Output
+    sets: Candidates,
+    growth: Growth,
+    class_counts: np.ndarray,
+    keys: np.ndarray,
+    span: tuple[int, int],
+    output: Output,
 ) -> int:
     shape = sets.codes.shape[1], len(class_counts), len(sets.sizes)
     class_starts = np.concatenate([[0], np.cumsum(class_counts)])
-    return grow(sets, growth, class_starts, keys, workspace(*shape), task_stack(*shape), output)
+    work, stack = workspace(*shape), task_stack(*shape)
+    return int(grow(sets, growth, class_starts, keys, span, work, stack, output))
 
 
 def votes_by_size(
@@ -65,11 +73,16 @@ def votes_by_size(
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Successive ranges of the ascending `sizes`, with their votes: sizes × test rows × classes."""
     keys = _tree_keys(n_trees, seed)
-    strides, starts = np.unique(_strides(sizes, growth.random), return_index=True)
-    for stride, start, stop in zip(strides, starts, [*starts[1:], len(sizes)], strict=True):
-        sets = deal(codes, sizes[start:stop], int(stride), seed)
+    strides = _strides(sizes, growth.random)
+    votes_per_size = (len(codes) - class_counts.sum()) * len(class_counts)
+    starts = np.union1d(
+        np.unique(strides, return_index=True)[1],
+        np.arange(0, len(sizes), _VOTES_AT_ONCE // (votes_per_size + 1) + 1),
+    )
+    for start, stop in pairwise([*starts, len(sizes)]):
+        sets = deal(codes, sizes[start:stop], int(strides[start]), seed)
         yield slice(start, stop), _votes(sets, growth, class_counts, keys)
-        del sets
+        del sets  # Freed before the next, larger one is dealt.
 
 
 def _votes(
@@ -79,9 +92,12 @@ def _votes(
     votes = np.zeros((n_rows - class_counts.sum(), n_sizes + 1, len(class_counts)), np.int64)
     output = Output(votes, np.empty((0, 0), np.int32), np.zeros(1, bool))
     n_jobs = min(len(keys), max(n_threads, len(keys) * n_rows // _ROWS_PER_JOB))
+    # With fewer trees than threads, the threads share out the sizes instead.
+    n_spans = min(n_sizes, max(1, n_threads // len(keys)))
+    spans = pairwise(n_sizes * span // n_spans for span in range(n_spans + 1))
     in_threads(
-        lambda some: _grow(sets, growth, class_counts, some, output),
-        np.array_split(keys, n_jobs),
+        lambda job: _grow(sets, growth, class_counts, *job, output),
+        product(np.array_split(keys, n_jobs), spans),
         cancel=lambda: output.cancelled.fill(True),
     )
     return np.cumsum(votes, axis=1, out=votes)[:, :-1].transpose(1, 0, 2)
@@ -95,7 +111,7 @@ def fit_nodes(
     n_trees: int,
     seed: int,
 ) -> Nodes:
-    """The trees that `votes_by_size` grows for all the columns of `codes`, which has no test rows."""
+    """The trees that `votes_by_size` grows for all columns of `codes`, here without test rows."""
     n_rows, n_classes = len(codes), len(class_counts)
     sizes = np.array([codes.shape[1]])
     sets = deal(codes, sizes, int(_strides(sizes, growth.random)[0]), seed)
@@ -103,7 +119,7 @@ def fit_nodes(
 
     def grow_tree(key: np.ndarray) -> np.ndarray:
         nodes = np.zeros((2 * n_rows, COUNTS + n_classes), np.int32)
-        n_nodes = _grow(sets, growth, class_counts, key, Output(no_votes, nodes, cancelled))
+        n_nodes = _grow(sets, growth, class_counts, key, (0, 1), Output(no_votes, nodes, cancelled))
         return nodes[:n_nodes].copy()
 
     keys = _tree_keys(n_trees, seed)[:, None]
@@ -117,7 +133,7 @@ def fit_nodes(
         left=np.where(is_split, nodes[:, LEFT] + np.repeat(roots, lengths), 0),
         column=nodes[:, COLUMN].astype(np.int64),
         threshold=np.where(is_split, edges[nodes[:, COLUMN], nodes[:, BIN]], 0.0),
-        counts=nodes[:, COUNTS:].astype(np.int64),
+        counts=nodes[:, COUNTS:].copy(),
     )
 
 
@@ -137,8 +153,15 @@ def add_votes(
                     votes[row, label] += share(counts, class_weights, label)
 
 
-def working_memory(n_rows: int, n_classes: int, size: int, random: bool) -> int:
-    """Bytes for the codes, their edges, the candidate sets and each thread's arrays."""
+def peak_memory(
+    n_train: int, n_test: int, n_classes: int, size: int, n_trees: int, random: bool
+) -> int:
+    """Bytes for binning and then for either `votes_by_size` or `fit_nodes`."""
+    n_rows = n_train + n_test
     n_sets, n_members = layout(size, int(_strides(np.array([size]), random)[0]))
-    per_thread = n_rows * (3 * 8 * BLOCK + 8 * n_classes + 40)
-    return (n_rows + 8 * BINS) * size + n_rows * n_sets * n_members + thread_count() * per_thread
+    tables = n_rows * (size + n_sets * n_members) + 8 * BINS * size
+    per_thread = n_rows * (3 * 8 * min(BLOCK, size) + 8 * n_classes + 64)
+    votes = 2 * 8 * min(n_test * n_classes * size, _VOTES_AT_ONCE)
+    # Random labels give about a node a row, and joining the trees makes two more copies.
+    nodes = 3 * 4 * n_trees * n_train * (COUNTS + n_classes)
+    return tables + thread_count() * per_thread + max(votes, nodes)

@@ -44,18 +44,20 @@ def grow(
     growth: Growth,
     class_starts: np.ndarray,
     keys: np.ndarray,
+    span: tuple[int, int],
     work: Workspace,
     stack: np.ndarray,
     output: Output,
-) -> int:
-    """Grow a tree for each key, and return the last one's number of nodes.
+) -> np.int64:
+    """Grow a tree for each key over a span of size indices; count the last one's nodes.
 
     Rows are sorted by class, and the test rows begin at `class_starts[-1]`.
     """
-    n_nodes = 0
+    n_nodes = np.int64(0)
     for key in keys:
-        _plant(sets, growth, class_starts, key, work, stack[0])
-        height = n_nodes = 1
+        _plant(growth, class_starts, key, work, stack[0])
+        stack[0, FIRST], stack[0, STOP] = span
+        height = n_nodes = np.int64(1)
         while height and not output.cancelled[0]:
             height -= 1
             if stack[height, MEMBER] == UNDECIDED:
@@ -77,12 +79,7 @@ def _hash(key: int, salt: int) -> np.int64:
 
 @kernel
 def _plant(
-    sets: Candidates,
-    growth: Growth,
-    class_starts: np.ndarray,
-    key: int,
-    work: Workspace,
-    root: np.ndarray,
+    growth: Growth, class_starts: np.ndarray, key: int, work: Workspace, root: np.ndarray
 ) -> None:
     """Draw the tree's sample, and write the task for its root."""
     n_train, n_rows = class_starts[-1], len(work.rows)
@@ -100,7 +97,7 @@ def _plant(
             position += work.copies[row] > 0
         root[BOUNDS + 2 * part + 1] = position
     root[:BOUNDS] = 0
-    root[STOP], root[KEY], root[MEMBER] = len(sets.sizes), _hash(key, n_train), UNDECIDED
+    root[KEY], root[MEMBER] = _hash(key, n_train), UNDECIDED
 
 
 @kernel
@@ -165,29 +162,25 @@ def _decide(
 
 @kernel
 def _divide(
-    sets: Candidates, work: Workspace, tasks: np.ndarray, output: Output, n_nodes: int
+    sets: Candidates, work: Workspace, tasks: np.ndarray, output: Output, n_nodes: np.int64
 ) -> int:
     """Replace `tasks[0]` by those of its children that are needed; count them."""
     left, right = tasks[0], tasks[1]
     chosen, member, cut = _chosen_set(sets, left), left[MEMBER], left[CUT]
     column = sets.codes[chosen, :, member]
     _copy(left, right)
-    below, above = 0, BINS
+    below, above = np.uint8(0), np.uint8(BINS - 1)
     for start in range(BOUNDS, len(left), 2):
         if start == len(left) - 2:
             # Test rows that fall in the gap between the two sides go to the nearer.
-            cut = (below + above - 1) // 2
-        middle = np.uint64(left[start])
-        for position in range(middle, np.uint64(left[start + 1])):
-            row = work.rows[position]
-            code = np.int64(column[row])
-            goes_left = code <= cut
-            work.rows[position] = work.rows[middle]
-            work.rows[middle] = row
-            middle += np.uint64(goes_left)
-            below = max(below, code * goes_left)
-            above = min(above, code + BINS * goes_left)
-        left[start + 1] = right[start] = middle
+            cut = (np.int64(below) + np.int64(above) - 1) // 2
+        rows = work.rows[left[start] : left[start + 1]]
+        codes = work.gathered[: len(rows)]
+        # Gathered first, since the swaps would make each cache miss wait for the one before.
+        for i in range(len(rows)):
+            codes[i] = column[rows[i]]
+        below, above = _narrow_gap(codes, cut, below, above)
+        left[start + 1] = right[start] = left[start] + _partition(rows, codes, cut)
 
     keeps_nodes = len(output.nodes) > 0
     if keeps_nodes:
@@ -202,6 +195,28 @@ def _divide(
             _copy(child, tasks[n_tasks])
             n_tasks += 1
     return n_tasks
+
+
+@kernel
+def _narrow_gap(
+    codes: np.ndarray, cut: int, below: np.uint8, above: np.uint8
+) -> tuple[np.uint8, np.uint8]:
+    """The nearest codes on either side of the cut."""
+    for i in range(len(codes)):
+        goes_left = codes[i] <= np.uint8(cut)
+        below = max(below, codes[i] if goes_left else np.uint8(0))
+        above = min(above, np.uint8(BINS - 1) if goes_left else codes[i])
+    return below, above
+
+
+@kernel
+def _partition(rows: np.ndarray, codes: np.ndarray, cut: int) -> np.int64:
+    """Move the rows at or below the cut to the front, without branches, and count them."""
+    middle = np.uint64(0)
+    for i in range(len(rows)):
+        rows[i], rows[middle] = rows[middle], rows[i]
+        middle += np.uint64(codes[i] <= cut)
+    return np.int64(middle)
 
 
 @kernel

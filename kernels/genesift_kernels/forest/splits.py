@@ -9,7 +9,9 @@ from genesift_kernels.forest.candidates import LANES, Candidates
 from genesift_kernels.forest.simd import convert, full, kernel, load, prefetch, store, tile, where
 
 BATCH = 4
-"""Cuts counted in one pass over a node's rows."""
+"""Cuts counted in one pass over a node's rows: as many as AVX2 has registers for."""
+MOST_ROWS = 1 << 24
+"""Training rows that float32 counts exactly."""
 _COUNTERS = BATCH * LANES
 
 
@@ -32,6 +34,8 @@ class Workspace(NamedTuple):
     rows: np.ndarray
     copies: np.ndarray
     """How often each training row is in the tree's sample."""
+    gathered: np.ndarray
+    """The codes of `rows` in the column being split."""
     totals: np.ndarray
     """The current node's sampled rows in each class."""
     cuts: np.ndarray
@@ -47,7 +51,8 @@ def workspace(n_rows: int, n_classes: int, n_sizes: int) -> Workspace:
     return Workspace(
         rows=np.empty(n_rows, np.uint32),
         copies=np.empty(n_rows, np.uint8),
-        totals=np.empty(n_classes, np.int64),
+        gathered=np.empty(n_rows, np.uint8),
+        totals=_aligned(n_classes, np.int64).ravel()[:n_classes],
         cuts=_aligned(BINS, np.uint8),
         small_counts=_aligned(BATCH, np.uint8),
         counts=_aligned(n_classes * BATCH, np.float32),
@@ -58,6 +63,7 @@ def workspace(n_rows: int, n_classes: int, n_sizes: int) -> Workspace:
 
 
 def _aligned(n_vectors: int, dtype: type) -> np.ndarray:
+    """Vectors on cache lines of their own, which no other thread writes to."""
     memory: np.ndarray = np.zeros((n_vectors + 1) * LANES, dtype)
     skip = -memory.ctypes.data % 64 // memory.itemsize
     return memory[skip : skip + n_vectors * LANES].reshape(n_vectors, LANES)
@@ -172,6 +178,7 @@ def _count_left(
                 room -= copies
                 if room < 0:
                     break
+                # For the next vector of candidates.
                 prefetch(codes, row * width + offset + 2 * LANES - 1)
                 values = tile(load(codes, row * width + offset, LANES), BATCH)
                 counters = where(values <= cuts, counters + copies, counters)
@@ -191,23 +198,21 @@ def _score(growth: Growth, work: Workspace, start: int, stop: int) -> None:
     """Σ left² / Σ left + Σ right² / Σ right, which rises as impurity falls; 0 if not allowed."""
     top = load(work.top_scores, 0, LANES)
     for cut in range(start, stop):
-        n_left = left_sum = left_squares = right_squares = full(LANES, np.float32(0))
+        n_left = left_sum = right_sum = left_squares = right_squares = full(LANES, np.float32(0))
         n_rows = 0
-        total = np.float32(0)
         for label in range(len(work.totals)):
             if work.totals[label]:
                 count = load(work.counts, (label * BATCH + cut - start) * LANES, LANES)
                 weight = growth.class_weights[label]
-                whole = np.float32(work.totals[label]) * weight
                 left = count * weight
-                right = left - whole
+                right = (count - work.totals[label]) * -weight
                 n_left += count
                 left_sum += left
+                right_sum += right
                 left_squares += left * left
                 right_squares += right * right
                 n_rows += work.totals[label]
-                total += whole
-        score = left_squares / left_sum - right_squares / (left_sum - total)
+        score = left_squares / left_sum + right_squares / right_sum
         score = where(n_left >= growth.min_leaf, score, 0)
         score = where(n_left <= n_rows - growth.min_leaf, score, 0)
         store(work.scores, cut * LANES, score)
