@@ -24,9 +24,11 @@ _ATLAS_CLASSES = {
 def breadth_labels(expression: pd.DataFrame, *, threshold: float = 1) -> pd.Series:
     """1 for genes above `threshold` in every sample, 0 for genes below it in every sample.
 
-    `expression` is genes × samples. Missing cells are ignored, and other genes are left out.
+    `expression` is indexed by gene, and a gene may have many rows, many columns or both.
+    Missing cells are ignored, and the genes in between are left out.
     """
-    is_widely, is_rarely = expression.min(axis=1) > threshold, expression.max(axis=1) < threshold
+    is_widely = expression.min(axis=1).groupby(level=0, sort=False).min() > threshold
+    is_rarely = expression.max(axis=1).groupby(level=0, sort=False).max() < threshold
     return is_widely[is_widely | is_rarely].astype(np.int64).rename("label")
 
 

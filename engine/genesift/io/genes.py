@@ -10,7 +10,11 @@ from genesift.io.frames import Layout, read_frame, require_column
 from genesift.io.streams import blaming
 from genesift.io.tables import LABEL_NAMES, as_classes, require_one_spelling
 
-_GENE_COLUMNS = (r"ensembl|ensg", r"entrez|uniprot|protein|(^|[ _.]|gene)id$", r"gene|symbol|name")
+_GENE_COLUMNS = (
+    r"ensembl|ensg",
+    r"entrez|uniprot|^protein$|(^|[ _.]|gene)id$",
+    r"^#?genes?$|symbol|name$",
+)
 
 
 def gene_columns(frame: pd.DataFrame) -> list[str]:

@@ -4,7 +4,7 @@ import lzma
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
@@ -38,6 +38,12 @@ def require_file(path: Path) -> None:
     if not path.is_file():
         cause = "is not a regular file" if path.exists() else "no such file"
         raise InputError(f"{path}: {cause}")
+
+
+def require_distinct(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write a result over one of its inputs."""
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out}: is an input; choose another --out")
 
 
 @contextmanager

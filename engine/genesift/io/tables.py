@@ -137,7 +137,7 @@ def _read_tabular(
     is_feature = ~frame.columns.isin(named)
     is_text = np.array([kind.kind not in "biuf" for kind in frame.dtypes])
     for column in np.flatnonzero(is_feature & is_text):
-        is_feature[column] = _holds_numbers(frame.iloc[:, column])
+        is_feature[column] = holds_numbers(frame.iloc[:, column])
     rows = frame.loc[:, ~is_feature]
     if others := [name for name in rows.columns if name not in (*roles, row_id)]:
         log.info("%s: not used as features: %s", path, listing(others, most=10))
@@ -179,7 +179,7 @@ def _number_like(column: pd.Series) -> pd.Series:
     return column.astype(str).astype(object).str.fullmatch(_NUMBER_LIKE, na=False)
 
 
-def _holds_numbers(column: pd.Series) -> bool:
+def holds_numbers(column: pd.Series) -> bool:
     """Whether a column that did not parse as numbers is a feature. A mix is an error."""
     kind = pd.api.types.infer_dtype(column)
     if kind in ("boolean", "decimal", "integer", "floating", "categorical"):
@@ -189,8 +189,8 @@ def _holds_numbers(column: pd.Series) -> bool:
     numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
     for bad in (numbers.isna(), column.str.contains(",", na=False)):
         if bad.any():
-            row = bad.idxmax()
-            cell = "is empty" if pd.isna(column[row]) else f"holds {column[row]!r}"
+            row, content = column.index[bad.argmax()], column.iloc[bad.argmax()]
+            cell = "is empty" if pd.isna(content) else f"holds {content!r}"
             raise InputError(
                 f"row {row}, column {column.name!r} {cell}, but a plain number is needed; "
                 "correct it, check --decimal, or drop the column with --ignore"
