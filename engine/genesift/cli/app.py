@@ -20,6 +20,9 @@ DeviceOption = Annotated[DeviceChoice, typer.Option(help="Where to compute.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed for all random choices.")]
 OutFile = Annotated[Path, typer.Option("--out", metavar="FILE", help="File to write.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace results from other data or settings.")
+]
 TableArgument = Annotated[
     Path, typer.Argument(help="CSV, TSV, Excel, Parquet or .h5ad file, one row per sample.")
 ]

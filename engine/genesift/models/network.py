@@ -19,6 +19,7 @@ from genesift.models.scaling import Scaling
 
 _CPU_STACK_BYTES = 2**24
 """Folds train together on a CPU only while their inputs fit its cache."""
+_CPU_SIZES = 4
 _GPU_WEIGHT_ROWS = 2**21
 """Input weights of all the networks in one call on a GPU: about 4 GB at 32 LSTM units."""
 
@@ -39,13 +40,14 @@ class MaskedDense(nn.Module):
     @nn.compact
     def __call__(self, inputs: jax.Array, width: Any) -> jax.Array:
         def lecun_uniform(key: jax.Array, shape: tuple[int, int]) -> jax.Array:
-            # JAX draws by position, so the first rows are the same however many follow.
-            return jax.random.uniform(key, shape, minval=-1) * jnp.sqrt(3 / width)
+            # JAX draws by position, so the first inputs get the same weights however many follow.
+            return jax.random.uniform(key, shape[::-1], minval=-1).T * jnp.sqrt(3 / width)
 
-        kernel = self.param("kernel", lecun_uniform, (inputs.shape[-1], self.features))
+        # Outputs × inputs: the other way round, XLA transposes every batch for the gradient.
+        kernel = self.param("kernel", lecun_uniform, (self.features, inputs.shape[-1]))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        used = jnp.arange(len(kernel))[:, None] < width
-        return inputs @ jnp.where(used, kernel, 0) + bias
+        used = jnp.arange(inputs.shape[-1])[None] < width
+        return jnp.inner(inputs, jnp.where(used, kernel, 0)) + bias
 
 
 @dataclass(frozen=True)
@@ -123,5 +125,5 @@ def _batch_shape(splits: Sequence[Split], n_sizes: int, width: int) -> tuple[int
         fitting = _CPU_STACK_BYTES // (4 * splits[0].X.shape[0] * width)
     n_folds = max(n for n in range(1, max(fitting, 1) + 1) if len(splits) % n == 0)
     if splits[0].device == "cpu":
-        return n_folds, 1
+        return n_folds, _CPU_SIZES if n_sizes > 1 else 1
     return n_folds, min(n_sizes, max(1, _GPU_WEIGHT_ROWS // (n_folds * width)))

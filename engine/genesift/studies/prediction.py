@@ -1,0 +1,49 @@
+"""From a results folder and new rows to their classes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from genesift.device import DeviceChoice, resolve_device
+from genesift.errors import InputError, require_choice
+from genesift.io.files import require_writable
+from genesift.io.frames import AUTOMATIC, Layout, write_tsv
+from genesift.io.streams import blaming
+from genesift.io.tables import read_table
+from genesift.models.fitted import Fitted
+from genesift.sweep.results import read_summary
+
+
+def predict_table(
+    folder: Path,
+    path: Path,
+    out: Path,
+    *,
+    model: str | None = None,
+    layout: Layout = AUTOMATIC,
+    device: DeviceChoice = "auto",
+) -> pd.DataFrame:
+    """Write each row's class and probabilities, from the winning model unless one is named."""
+    resolve_device(device)
+    require_writable(out)
+    if out.exists() and path.exists() and out.samefile(path):
+        raise InputError(f"{out}: is the table itself; choose another --out")
+    summary = read_summary(folder)
+    if summary["study"] != "sweep":
+        raise InputError(f"{folder}: the {summary['study']} study keeps no model to predict with")
+    model = model or summary["winner"]["model"]
+    require_choice("model", model, summary["models"])
+    fitted = Fitted.load(folder / "models" / f"{model}.h5")
+    table = read_table(path, labelled=False, layout=layout)
+    with blaming(path):
+        chosen = table.values[:, fitted.locate(table.features.index)]
+    calls = _calls(table.rows.index, fitted.classes, fitted.probabilities(chosen, device))
+    write_tsv(calls, out)
+    return calls
+
+
+def _calls(ids: pd.Index, classes: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+    per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
+    called = {"class": classes[scores.argmax(1)], "probability": scores.max(1)}
+    return pd.DataFrame({"id": ids, **called, **per_class})

@@ -1,0 +1,144 @@
+"""From a table to a results folder."""
+
+import json
+import logging
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from genesift.device import namespace, resolve_device
+from genesift.errors import InputError, listing
+from genesift.io.files import to_json
+from genesift.io.frames import AUTOMATIC, Layout
+from genesift.io.h5ad import read_record
+from genesift.io.streams import blaming
+from genesift.io.tables import Table, read_table
+from genesift.models.base import Model
+from genesift.models.registry import MODEL_NAMES
+from genesift.progress import Progress, silent
+from genesift.ranking.mrmr import Mrmr
+from genesift.studies.ranking import read_ranking
+from genesift.sweep import export
+from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
+from genesift.sweep.search import Compute, search
+from genesift.sweep.settings import Search
+from genesift.sweep.study import Study, prepare
+
+log = logging.getLogger(__name__)
+
+KEEP_OR_REPLACE = "choose another --out, or pass --overwrite to replace them"
+_GRID = ("step", "sizes", "max_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepPlan:
+    """What to do with a table."""
+
+    models: dict[str, Model]
+    search: Search = field(default_factory=Search)
+    ranking: Mrmr | Path = field(default_factory=Mrmr)
+    label: str | None = None
+    groups: str | None = None
+    layout: Layout = AUTOMATIC
+
+    def __post_init__(self) -> None:
+        if isinstance(self.ranking, Path):
+            self.search.allow_given_ranking()
+
+
+def sweep_table(
+    path: Path,
+    out: Path,
+    plan: SweepPlan,
+    compute: Compute,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    notes: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Sweep the table at `path`, resuming any work that `out` holds. Returns the summary.
+
+    `notes` go into the summary as they are.
+    """
+    compute = _with_every_gpu(compute)
+    table = read_table(path, label=plan.label, groups=plan.groups, layout=plan.layout)
+    encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
+    study = _prepare(path, table, plan, is_network=bool(encoding))
+    described = export.describe(study)
+    described["settings"] |= {"label": table.label, "groups": table.groups}
+    with claimed(out):
+        if not overwrite:
+            _protect_results(out, described)
+        sweep = search(study, compute, out / "checkpoints", progress)
+        content = {**(notes or {}), **described, **export.summarize(sweep), "encoding": encoding}
+        given = plan.ranking if isinstance(plan.ranking, Path) else None
+        with publishing(out) as staged:
+            export.write_files(sweep, table.features, table.rows.index, staged)
+            write_summary(staged, "sweep", content, {"table": path, "ranking": given})
+            published = {file.relative_to(staged) for file in staged.rglob("*")}
+        _remove_outdated(out, published, study.identity if overwrite else None)
+        return read_summary(out)
+
+
+def _with_every_gpu(compute: Compute) -> Compute:
+    if compute.client is None and resolve_device(compute.device) == "gpu":
+        n_cards = namespace("gpu").cuda.runtime.getDeviceCount()
+        if compute.workers is None and n_cards > 1:
+            return replace(compute, workers=n_cards)
+    return compute
+
+
+def _prepare(path: Path, table: Table, plan: SweepPlan, is_network: bool) -> Study:
+    names, ranking = table.features.index, plan.ranking
+    order = names[read_ranking(ranking, names)] if isinstance(ranking, Path) else ranking
+    with blaming(path):
+        return prepare(
+            table.values,
+            table.rows[table.label],
+            plan.models,
+            names=names,
+            ranking=order,
+            groups=None if table.groups is None else table.rows[table.groups],
+            degree=table.rows.get("degree") if is_network else None,
+            clusters=table.rows.get("cluster") if is_network else None,
+            **asdict(plan.search),
+        )
+
+
+def _protect_results(out: Path, described: dict[str, Any]) -> None:
+    """Refuse to replace anything that the checkpoints of this sweep could not bring back."""
+    if not (out / SUMMARY).exists():
+        present = [name for name in export.FILES if (out / name).exists()]
+        if present and not (out / "checkpoints").exists():
+            raise InputError(f"{out}: already holds {listing(present)}; {KEEP_OR_REPLACE}")
+        return
+    earlier = read_summary(out)
+    if earlier["study"] != "sweep":
+        raise InputError(f"{out}: holds the results of {earlier['study']}; {KEEP_OR_REPLACE}")
+    old, new = earlier["settings"], json.loads(to_json(described["settings"]))
+    changed = [key for key in new.keys() - {*_GRID, "models"} if old.get(key) != new[key]]
+    changed += [
+        name for name, model in new["models"].items() if old["models"].get(name, model) != model
+    ]
+    if changed or earlier["identity"] != described["identity"]:
+        cause = f"other settings for {listing(sorted(changed))}" if changed else "other data"
+        raise InputError(f"{out}: holds results from {cause}; {KEEP_OR_REPLACE}")
+    if old["models"].keys() - new["models"].keys() or any(old[key] != new[key] for key in _GRID):
+        log.info(
+            "%s: the results will cover the models and sizes asked for now; "
+            "earlier ones stay in checkpoints/, and come back when asked for again",
+            out,
+        )
+
+
+def _remove_outdated(out: Path, published: set[Path], only_identity: str | None) -> None:
+    """Files that would contradict the new summary, and after --overwrite the old checkpoints."""
+    for name in ("rules.tsv", *(f"models/{model}.h5" for model in MODEL_NAMES)):
+        if Path(name) not in published:
+            (out / name).unlink(missing_ok=True)
+    if only_identity is not None:
+        for folder in (out / "checkpoints").glob("[0-9a-f]" * len(only_identity)):
+            if folder.name != only_identity:
+                shutil.rmtree(folder)

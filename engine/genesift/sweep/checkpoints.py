@@ -1,0 +1,62 @@
+"""Finished jobs on disk, filed under a fingerprint of everything that they depend on."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from genesift.arrays import is_sparse
+from genesift.errors import InputError
+from genesift.io.arrays import read_arrays, write_arrays
+from genesift.sweep.runner import Done
+
+log = logging.getLogger(__name__)
+
+
+def fingerprint(*parts: Any) -> str:
+    """A hash of arrays, dataclasses and plain values that is the same in every process."""
+    return hashlib.sha256(json.dumps(parts, default=_content).encode()).hexdigest()[:20]
+
+
+def _content(part: Any) -> Any:
+    if is_sparse(part):
+        return part.shape, part.data, part.indices, part.indptr
+    if isinstance(part, np.ndarray):
+        return part.dtype.str, part.shape, hashlib.sha256(np.ascontiguousarray(part)).hexdigest()
+    if isinstance(part, np.generic):
+        return part.item()
+    if is_dataclass(part):
+        return type(part).__name__, [getattr(part, field.name) for field in fields(part)]
+    return joblib.hash(part)  # the caller's own estimator
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """One whole file per job, renamed into place: a kill cannot damage one that is there."""
+
+    folder: Path | None
+    """None keeps nothing."""
+
+    def save(self, key: str, done: Done) -> None:
+        if self.folder is not None:
+            details = {"device": done.device}
+            # Scores are many and hardly shrink; a fitted model may be mostly zeros.
+            is_model = "/fit-" in key
+            path = self.folder / f"{key}.h5"
+            write_arrays(path, "checkpoint", done.arrays, details, compress=is_model)
+
+    def load(self, pattern: str) -> Iterator[Done]:
+        """The results whose keys match a glob pattern."""
+        for path in sorted(self.folder.glob(f"{pattern}.h5")) if self.folder else ():
+            try:
+                arrays, details = read_arrays(path, "checkpoint")
+            except InputError as error:
+                log.warning("%s; its work is done again", error)
+            else:
+                yield Done(arrays, details["device"])

@@ -1,0 +1,89 @@
+"""Incremental feature selection as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from genesift.arrays import as_matrix, from_device
+from genesift.device import DeviceChoice
+from genesift.sweep.metrics import Metric
+from genesift.sweep.search import ifs
+from genesift.sweep.settings import Balance
+
+_ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+
+
+class IFSClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
+    """Chooses a subset size by `genesift.ifs`, then predicts from that many top features.
+
+    The options are those of `ifs`, with `random_state` for its seed. After `fit`, `sweep_` holds
+    the whole result, `best_size_` the number of features kept, and `estimate_` the corrected
+    cross-validated metric. `transform` keeps the chosen columns.
+    """
+
+    def __init__(
+        self,
+        model: Any = "forest",
+        *,
+        ranking: Any = None,
+        metric: Metric = "youden",
+        balance: Balance = "auto",
+        folds: Any = 10,
+        repeats: int = 1,
+        step: int | None = None,
+        sizes: Any = None,
+        max_size: int | None = None,
+        device: DeviceChoice = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.model = model
+        self.ranking = ranking
+        self.metric = metric
+        self.balance = balance
+        self.folds = folds
+        self.repeats = repeats
+        self.step = step
+        self.sizes = sizes
+        self.max_size = max_size
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        X, y = validate_data(self, from_device(X), from_device(y), **_ACCEPTED)
+        check_classification_targets(y)
+        if hasattr(self, "feature_names_in_") and isinstance(X, np.ndarray):
+            X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
+        options = self.get_params(deep=False)
+        seed = options.pop("random_state")
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        self.sweep_ = ifs(X, y, options.pop("model"), groups=groups, seed=seed, **options)
+        self.classes_ = self.sweep_.labels.classes
+        self.best_size_ = self.sweep_.best_size
+        self.estimate_ = self.sweep_.estimate
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = as_matrix(validate_data(self, from_device(X), reset=False, **_ACCEPTED))[0]
+        fitted = self.sweep_.best.fitted
+        return fitted.probabilities(X[:, fitted.columns], self.device)
+
+    def predict(self, X: Any) -> np.ndarray:
+        codes = self.predict_proba(X).argmax(1)
+        return self.classes_[codes]
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.sweep_.best.fitted.columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,98 @@
+"""What a sweep finds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Labels
+from genesift.models.fitted import Fitted
+from genesift.sweep.estimate import Estimate
+from genesift.sweep.folds import Fold, tested_rows
+from genesift.sweep.settings import Search
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSweep:
+    curve: pd.DataFrame
+    """Per size: every metric, and `search_pass`, which is 2 for sizes tried around the best."""
+    scores: np.ndarray
+    """Out-of-fold probabilities: sizes × predictions × classes."""
+    best_size: int
+    compact_size: int
+    """The smallest size within one standard error of the best."""
+    standard_error: float
+    estimate: float
+    """The chosen metric, corrected for picking the best size."""
+    interval: tuple[float, float]
+    metrics: dict[str, Any]
+    """The uncorrected metrics at the best size."""
+    fitted: Fitted
+    """Trained on all rows, at the best size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    search: Search
+    labels: Labels
+    positive: int | None
+    """The positive class's position in `labels.classes`."""
+    folds: list[Fold]
+    ranking: pd.DataFrame
+    """Made on all rows. `stability` is the share of folds with the feature in their own top."""
+    stability_top: int | None
+    models: dict[str, ModelSweep]
+    winner: str
+    corrected: Estimate
+    """The winner's metric, corrected for picking the model and the size together."""
+    baselines: dict[str, dict[str, Any]]
+    families: dict[str, Any] | None
+    """Youden's J without the large clusters, where there are any."""
+    devices: dict[str, str]
+    """Where the ranking and each model ran."""
+    seconds: dict[str, float]
+
+    @property
+    def best(self) -> ModelSweep:
+        return self.models[self.winner]
+
+    @property
+    def best_size(self) -> int:
+        return self.best.best_size
+
+    @property
+    def features(self) -> pd.Index:
+        return self.best.fitted.features
+
+    @property
+    def estimate(self) -> float:
+        return self.corrected.value
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.corrected.interval
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The row behind each out-of-fold prediction."""
+        return tested_rows(self.folds)
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        curves = {name: model.curve for name, model in self.models.items()}
+        return pd.concat(curves, names=["model"]).reset_index(0).reset_index(drop=True)
+
+    def rules(self, model: str = "tree") -> pd.DataFrame:
+        """If-then rules of a swept `tree`, at its best size."""
+        from genesift.models.rules import rules
+
+        fitted = self.models[model].fitted
+        return rules(fitted.state, fitted.features.tolist(), fitted.classes.tolist())
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"Sweep({self.winner}, {self.best_size} features, {self.search.protocol} "
+            f"{self.search.metric} {self.estimate:.3f} [{low:.3f}, {high:.3f}])"
+        )

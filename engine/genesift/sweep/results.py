@@ -1,0 +1,96 @@
+"""The results folder: guarding it, and writing and reading its files."""
+
+import json
+import platform
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from genesift import __version__
+from genesift.errors import InputError
+from genesift.io.arrays import require_version
+from genesift.io.files import file_hash, require_writable, write_json
+
+SUMMARY = "summary.json"
+SUMMARY_VERSION = 1
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "jax", "flax", "optax")
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. The system frees the lock however this process ends."""
+    require_writable(folder / SUMMARY)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder}: another run is using this folder") from None
+    try:
+        if lock.lock_counter == 1:
+            _remove_partial_files(folder)
+        yield
+    finally:
+        lock.release()
+
+
+def _remove_partial_files(folder: Path) -> None:
+    """Those that a killed run left. Other subfolders may belong to other runs."""
+    shutil.rmtree(folder / ".staged", ignore_errors=True)
+    for path in (*folder.glob(".partial-*"), *folder.glob("checkpoints/**/.partial-*")):
+        path.unlink()
+
+
+@contextmanager
+def publishing(folder: Path) -> Iterator[Path]:
+    """A staging folder whose files move into `folder`, summary last, once all are written."""
+    with claimed(folder):
+        staged = folder / ".staged"
+        staged.mkdir(exist_ok=True)
+        try:
+            yield staged
+            files = (path for path in staged.rglob("*") if path.is_file())
+            for path in sorted(files, key=lambda path: path.name == SUMMARY):
+                target = folder / path.relative_to(staged)
+                target.parent.mkdir(exist_ok=True)
+                path.replace(target)
+        finally:
+            shutil.rmtree(staged, ignore_errors=True)
+
+
+def write_summary(
+    folder: Path, study: str, content: Mapping[str, Any], inputs: Mapping[str, Path | None]
+) -> None:
+    """Write `content` with the format's version, the libraries' and the hashes of `inputs`."""
+    versions = {"genesift": __version__, "python": platform.python_version()}
+    summary = {
+        "format": SUMMARY_VERSION,
+        "study": study,
+        **content,
+        "inputs": {
+            role: {"file": path.name, "sha256": file_hash(path)}
+            for role, path in inputs.items()
+            if path is not None
+        },
+        "versions": versions | {name: version(name) for name in _LIBRARIES},
+    }
+    write_json(summary, folder / SUMMARY)
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    path = folder / SUMMARY
+    if not path.is_file():
+        raise InputError(f"{folder}: holds no {SUMMARY}, so it is not a finished results folder")
+    try:
+        summary = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{path}: is damaged: {error}") from None
+    if not isinstance(summary, dict) or not {"format", "study"} <= summary.keys():
+        raise InputError(f"{path}: was not written by genesift")
+    require_version(path, summary["format"], SUMMARY_VERSION)
+    return summary

@@ -1,0 +1,129 @@
+"""Checking a sweep's inputs, once, before any work."""
+
+import logging
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Labels, as_codes, as_labels, as_matrix, from_device
+from genesift.errors import InputError, listing, require_choice
+from genesift.models.base import Model
+from genesift.models.registry import as_models
+from genesift.ranking.mrmr import Mrmr
+from genesift.ranking.result import Ranker, Ranking
+from genesift.sweep.checkpoints import fingerprint
+from genesift.sweep.folds import Fold, check_folds, make_folds, tested_rows
+from genesift.sweep.problem import Problem, require_memory
+from genesift.sweep.settings import Search
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    problem: Problem
+    search: Search
+    models: dict[str, Model]
+    ranking: Ranker | np.ndarray
+    """What ranks the columns, or their given order."""
+    largest: int
+    names: pd.Index
+    labels: Labels
+    positive: int | None
+    groups: np.ndarray | None
+    degree: np.ndarray | None
+    clusters: np.ndarray | None
+
+    @cached_property
+    def identity(self) -> str:
+        """Changes with anything, beyond a model's own settings, that changes its scores."""
+        return fingerprint(self.problem, self.ranking, self.search.protocol)
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    models: Any,
+    *,
+    names: pd.Index | None = None,
+    ranking: Any = None,
+    groups: Any = None,
+    degree: Any = None,
+    clusters: Any = None,
+    **settings: Any,
+) -> Study:
+    """Check the arguments of `ifs`, and draw the folds."""
+    for name in settings:
+        require_choice("option", name, (field.name for field in fields(Search)))
+    splits = None if isinstance(settings.get("folds", 0), Integral) else settings.pop("folds")
+    search, named = Search(**settings), as_models(models)
+    matrix, columns = as_matrix(X)
+    names = columns if names is None else pd.Index(names)
+    if len(names) != len(columns):
+        raise InputError(f"expected {len(columns):,} feature names, not {len(names):,}")
+    n_rows = matrix.shape[0]
+    labels = as_labels(y, n_rows)
+    positive = labels.positive(search.positive)
+    groups = None if groups is None else as_codes(groups, n_rows, "group")[0]
+    clusters = None if clusters is None else as_codes(clusters, n_rows, "cluster")[0]
+    if degree is not None:
+        degree = as_matrix(np.reshape(np.asarray(from_device(degree)), (n_rows, 1)))[0]
+
+    ranker = _ranker(ranking, names, search)
+    largest = search.largest(len(ranker if isinstance(ranker, np.ndarray) else names))
+    folds = _folds(splits, search, matrix, labels, groups)
+    n_sizes = sum(len(search.first_sizes(model, largest)) for model in named.values())
+    n_scores = n_sizes * len(tested_rows(folds)) * len(labels.classes)
+    require_memory(8 * n_scores, f"the out-of-fold scores of {n_sizes:,} subsets")
+    if positive is not None:
+        log.info("positive class: %s", labels.classes[positive])
+    n_classes = len(labels.classes)
+    problem = Problem(matrix, labels.codes, n_classes, folds, search.correction, search.seed)
+    return Study(
+        problem, search, named, ranker, largest, names, labels, positive, groups, degree, clusters
+    )
+
+
+def _folds(
+    splits: Any, search: Search, X: Any, labels: Labels, groups: np.ndarray | None
+) -> list[Fold]:
+    if splits is None:
+        return make_folds(
+            labels, groups, n_folds=search.folds, repeats=search.repeats, seed=search.seed
+        )
+    if search.repeats != 1:
+        raise InputError("repeats cannot be combined with your own folds")
+    if hasattr(splits, "get_n_splits"):
+        splits = list(splits.split(X, labels.codes, groups))
+    return check_folds(splits, labels, groups)
+
+
+def _ranker(ranking: Any, names: pd.Index, search: Search) -> Ranker | np.ndarray:
+    if ranking is None:
+        return Mrmr()
+    if hasattr(ranking, "fit"):
+        from genesift.ranking.importance import Importance
+
+        return Importance(ranking)
+    if isinstance(ranking, pd.Series | pd.DataFrame) or not hasattr(ranking, "rank"):
+        search.allow_given_ranking()
+        return _positions(ranking, names)
+    return ranking
+
+
+def _positions(ranking: Any, names: pd.Index) -> np.ndarray:
+    """Column positions, from a `Ranking`, its table, or a list of names or positions."""
+    if isinstance(ranking, Ranking):
+        ranking = ranking.features
+    given = pd.Index(ranking["feature"] if isinstance(ranking, pd.DataFrame) else ranking)
+    by_position = given.dtype.kind in "iu" and names.dtype.kind not in "iu"
+    order = (pd.RangeIndex(len(names)) if by_position else names).get_indexer(given)
+    if (order < 0).any():
+        raise InputError(f"the ranking holds unknown features: {listing(given[order < 0])}")
+    if given.has_duplicates or given.empty:
+        raise InputError(f"the ranking is empty or repeats {listing(given[given.duplicated()])}")
+    return order
