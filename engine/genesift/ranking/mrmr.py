@@ -56,11 +56,11 @@ class Mrmr(Binning):
 
         fixed = FixedPoint.fitting(planes, xp)
         offset = round(QUOTIENT_OFFSET * fixed.bit) if self.criterion == "miq" else 0
-        labels = Planes.from_codes(codes[rows]).to(xp)
+        labels = Planes.from_codes(codes, planes.rows).to(xp)
         found, done = xp.zeros((3, top), xp.int64), 0
         for picks in select(planes.to(xp), labels, xp.asarray(varying), n_picks, fixed, offset):
-            found[:, done : done + len(picks.columns)] = xp.stack(picks)
-            done += len(picks.columns)
+            found[:, done : done + picks.shape[1]] = picks
+            done += picks.shape[1]
             # Work is counted in pairs, of which later picks leave fewer.
             progress("Ranking", *(k * (len(varying) - k / 2) for k in (done, n_picks)))
 

@@ -1,6 +1,7 @@
 """From a table to a ranking file, and from a ranking file back to column positions."""
 
 import logging
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,15 @@ from genesift.arrays import as_labels
 from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError, listing, require_at_least
 from genesift.io.files import require_writable
-from genesift.io.frames import AUTOMATIC, ID_NAME, Layout, find_column, read_frame, write_tsv
+from genesift.io.frames import (
+    AUTOMATIC,
+    ID_NAME,
+    Layout,
+    find_column,
+    read_frame,
+    require_column,
+    write_tsv,
+)
 from genesift.io.streams import blaming
 from genesift.io.tables import read_table
 from genesift.progress import Progress, silent
@@ -72,20 +81,22 @@ def read_ranking(path: Path, names: pd.Index) -> np.ndarray:
 
 
 def _listed_features(path: Path, known: pd.Index) -> pd.Index:
-    cells = read_frame(path, header=False)
-    if cells.shape[1] > 1 and "feature" in cells.iloc[0].astype(str).str.casefold().tolist():
-        frame = read_frame(path)
-        # A spreadsheet may have sorted the rows by another column.
-        if (rank := find_column(frame, "rank")) is not None:
-            if frame[rank].dtype.kind not in "iuf" or frame[rank].hasnans:
-                raise InputError(f"column {rank!r} must hold a number in every row")
-            frame = frame.sort_values(rank, kind="stable")
-        return pd.Index(frame[find_column(frame, "feature")].map(str, na_action="ignore"))
-    if cells.shape[1] > 1:
-        # Commas and spaces then belong to the names.
-        cells = read_frame(path, Layout(separator="tab", skip_rows=0), header=False)
+    # In a plain list, commas and spaces belong to the names.
+    cells = read_frame(path, Layout(separator="tab", decimal="."), header=False)
+    first = "\t".join(map(str, cells.iloc[0]))
+    if first not in known and "feature" in re.split(r"\W+", first.casefold()):
+        return _feature_column(path)
     if cells.shape[1] > 1:
         raise InputError("a column called 'feature' is needed, or one feature on each line")
     listed = pd.Index(cells.iloc[:, 0].dropna().astype(str))
-    has_header = len(listed) and listed[0] not in known and ID_NAME.fullmatch(listed[0])
-    return listed[1:] if has_header else listed
+    return listed[1:] if first not in known and ID_NAME.fullmatch(first) else listed
+
+
+def _feature_column(path: Path) -> pd.Index:
+    frame = read_frame(path)
+    # A spreadsheet may have sorted the rows by another column.
+    if (rank := find_column(frame, "rank")) is not None:
+        if frame[rank].dtype.kind not in "iuf" or frame[rank].hasnans:
+            raise InputError(f"column {rank!r} must hold a number in every row")
+        frame = frame.sort_values(rank, kind="stable")
+    return pd.Index(frame[require_column(frame, "feature", path=path)].map(str, na_action="ignore"))

@@ -1,6 +1,6 @@
 """The Numba twins of the kernels in `mutual_info.cu`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -12,6 +12,8 @@ from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 LANES = 32
 """Planes counted at once: four 512-bit accumulators, which LLVM splits to suit the CPU."""
+
+_RUN = 64
 
 
 @intrinsic
@@ -43,48 +45,66 @@ def _count_lanes(_: Any, plane: Any, words: Any, panel: Any, out: Any) -> Any:
     return types.void(plane, words, panel, out), emit
 
 
+class _Lanes(NamedTuple):
+    """The right-hand columns, a lane per plane: each column's first plane, then all the others."""
+
+    panels: np.ndarray
+    """Panels × words × `LANES`."""
+    counts: np.ndarray
+    owners: np.ndarray
+    n_columns: int
+
+
 def information(
     left: Planes, i: np.ndarray, right: Planes, j: np.ndarray, fixed: FixedPoint, out: np.ndarray
 ) -> None:
-    """Add the information of each pair (i, j) to `out`; if that has one column, their sum over j."""
-    panels, sizes, owners = _lay_out(right.bits, right.counts, right.offsets, j)
-    _information(
-        left.bits, left.counts, left.offsets, i, panels, sizes, owners, len(j),
-        fixed.table, fixed.shift, get_num_threads(), out,
-    )  # fmt: skip
+    """Add each pair's information to `out[i, j]`, or if `out` has one column, the sum over j."""
+    _in_threads(left, i, _lay_out(right, j), fixed, get_num_threads(), out)
 
 
 @njit(cache=True, nogil=True)
-def _lay_out(
-    bits: np.ndarray, counts: np.ndarray, offsets: np.ndarray, columns: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One lane per plane: each column's first plane, in order, then all the further ones."""
-    n_lanes, n_words = 0, bits.shape[1]
+def _lay_out(planes: Planes, columns: np.ndarray) -> _Lanes:
+    offsets, n_words = planes.offsets, planes.bits.shape[1]
+    n_lanes = 0
     for column in columns:
         n_lanes += offsets[column + 1] - offsets[column]
     n_panels = -(-n_lanes // LANES)
-    # A vector load that straddles two cache lines costs double.
+    # Aligned, since a vector load that straddles two cache lines costs double.
     spare = np.zeros(n_panels * n_words * LANES + 8, np.uint64)
     skip = -np.int64(spare.ctypes.data) % 64 // 8
     panels = spare[skip : skip + len(spare) - 8].reshape(n_panels, n_words, LANES)
-    sizes, owners = np.empty(n_lanes, np.int64), np.empty(n_lanes, np.uint64)
+    counts, owners = np.empty(n_lanes, np.int64), np.empty(n_lanes, np.uint64)
     further = len(columns)
     for owner, column in enumerate(columns):
         for plane in range(offsets[column], offsets[column + 1]):
             lane = owner if plane == offsets[column] else further
             further += plane > offsets[column]
-            sizes[lane], owners[lane] = counts[plane], owner
+            counts[lane], owners[lane] = planes.counts[plane], owner
             for word in range(n_words):
-                panels[lane // LANES, word, lane % LANES] = bits[plane, word]
-    return panels, sizes, owners
+                panels[lane // LANES, word, lane % LANES] = planes.bits[plane, word]
+    return _Lanes(panels, counts, owners, len(columns))
+
+
+@njit(cache=True, parallel=True, nogil=True)
+def _in_threads(
+    left: Planes, i: np.ndarray, right: _Lanes, fixed: FixedPoint, n_threads: int, out: np.ndarray
+) -> None:
+    for thread in prange(n_threads):
+        # Interleaved, since neighbours in order of relevance are about equally dense.
+        for start in range(_RUN * thread, len(i), _RUN * n_threads):
+            _information(left, i[start : start + _RUN], right, fixed, out[start : start + _RUN])
 
 
 @njit(inline="always")
-def _add_state(
-    joint: np.ndarray, size: int, owners: np.ndarray, table: np.ndarray, further: np.ndarray,
+def _add_row(
+    joint: np.ndarray,
+    size: int,
+    owners: np.ndarray,
+    table: np.ndarray,
+    further: np.ndarray,
     total: np.ndarray,
-) -> None:  # fmt: skip
-    """Add Σ c·log c over one row of each column's table of counts, less that of the row's size."""
+) -> None:
+    """Add Σ c·log c over one row of each pair's table of counts, less that of the row's size."""
     for lane in range(np.uint64(len(total)), np.uint64(len(owners))):
         total[owners[lane]] += table[np.uint64(joint[lane])]
         further[owners[lane]] += joint[lane]
@@ -95,69 +115,57 @@ def _add_state(
         further[lane] = 0
 
 
-@njit(cache=True, parallel=True, nogil=True)
-def _information(
-    bits: np.ndarray, counts: np.ndarray, offsets: np.ndarray, columns: np.ndarray,
-    panels: np.ndarray, sizes: np.ndarray, owners: np.ndarray, n_right: int,
-    table: np.ndarray, shift: int, n_threads: int, out: np.ndarray,
-) -> None:  # fmt: skip
-    for thread in prange(n_threads):
-        _information_share(
-            bits, counts, offsets, columns, panels, sizes, owners, n_right, table, shift,
-            thread, n_threads, out,
-        )  # fmt: skip
-
-
 @njit(cache=True, nogil=True)
-def _information_share(
-    bits: np.ndarray, counts: np.ndarray, offsets: np.ndarray, columns: np.ndarray,
-    panels: np.ndarray, sizes: np.ndarray, owners: np.ndarray, n_right: int,
-    table: np.ndarray, shift: int, thread: int, n_threads: int, out: np.ndarray,
-) -> None:  # fmt: skip
-    n_rows = len(table) - 1
+def _information(
+    left: Planes, columns: np.ndarray, right: _Lanes, fixed: FixedPoint, out: np.ndarray
+) -> None:
+    panels, counts, owners, n_right = right
+    bits, table, n_rows = left.bits, fixed.table, len(left.rows)
     words = np.empty(bits.shape[1], np.int64)
-    joint, unclaimed = np.empty(len(panels) * LANES, np.int64), np.empty_like(sizes)
+    joint, unclaimed = np.empty(len(panels) * LANES, np.int64), np.empty_like(counts)
     total, further = np.empty(n_right, np.int64), np.zeros(n_right, np.int64)
     negative_entropy = np.zeros(n_right, np.int64)
-    _add_state(sizes, n_rows, owners, table, further, negative_entropy)
+    _add_row(counts, n_rows, owners, table, further, negative_entropy)
 
-    for start in range(16 * thread, len(columns), 16 * n_threads):
-        for at in range(start, min(start + 16, len(columns))):
+    for at, column in enumerate(columns):
+        for lane in range(n_right):
+            total[lane] = -negative_entropy[lane]
+        for lane in range(len(counts)):
+            unclaimed[lane] = counts[lane]
+        rows_left = n_rows
+        for plane in range(left.offsets[column], left.offsets[column + 1]):
+            n_words = np.uint64(0)
+            for word in range(len(words)):
+                words[n_words] = word
+                n_words += np.uint64(bits[plane, word] != 0)
+            for panel in range(len(panels)):
+                _count_lanes(bits[plane], words[:n_words], panels[panel], joint[panel * LANES :])
+            _add_row(joint, left.counts[plane], owners, table, further, total)
+            rows_left -= left.counts[plane]
+            for lane in range(len(counts)):
+                unclaimed[lane] -= joint[lane]
+        _add_row(unclaimed, rows_left, owners, table, further, total)
+
+        if out.shape[1] == 1:
+            summed = 0
             for lane in range(n_right):
-                total[lane] = -negative_entropy[lane]
-            for lane in range(len(sizes)):
-                unclaimed[lane] = sizes[lane]
-            rows_left = n_rows
-            for plane in range(offsets[columns[at]], offsets[columns[at] + 1]):
-                n_words = np.uint64(0)
-                for word in range(len(words)):
-                    words[n_words] = word
-                    n_words += np.uint64(bits[plane, word] != 0)
-                for panel in range(len(panels)):
-                    _count_lanes(
-                        bits[plane], words[:n_words], panels[panel], joint[panel * LANES :]
-                    )
-                _add_state(joint, counts[plane], owners, table, further, total)
-                rows_left -= counts[plane]
-                for lane in range(len(sizes)):
-                    unclaimed[lane] -= joint[lane]
-            _add_state(unclaimed, rows_left, owners, table, further, total)
-
-            if out.shape[1] == 1:
-                summed = 0
-                for lane in range(n_right):
-                    summed += max(total[lane], 0) >> shift
-                out[at, 0] += summed
-            else:
-                for lane in range(n_right):
-                    out[at, lane] += max(total[lane], 0) >> shift
+                summed += max(total[lane], 0) >> fixed.shift
+            out[at, 0] += summed
+        else:
+            for lane in range(n_right):
+                out[at, lane] += max(total[lane], 0) >> fixed.shift
 
 
 @njit(cache=True, nogil=True)
 def pick(
-    pairs: np.ndarray, relevance: np.ndarray, redundancy: np.ndarray, n_chosen: int, offset: int,
-    rival: np.ndarray, picks: np.ndarray,
-) -> None:  # fmt: skip
+    pairs: np.ndarray,
+    relevance: np.ndarray,
+    redundancy: np.ndarray,
+    n_chosen: int,
+    offset: int,
+    rival: np.ndarray,
+    picks: np.ndarray,
+) -> None:
     """Choose greedily from a shortlist, while the best score beats `rival[0]` (the first always).
 
     `picks` receives positions. `redundancy` holds sums, which stop growing once picked. An

@@ -28,15 +28,20 @@ def information(
         launch(
             _SOURCE, "information", (-(-len(i) * width // _BLOCK), -(-n // width)), _BLOCK,
             left.bits, left.counts, left.offsets, i, len(i),
-            panel, right.counts, right.offsets, columns, n, width, left.n_rows, n_words,
+            panel, right.counts, right.offsets, columns, n, width, len(left.rows), n_words,
             fixed.table, fixed.shift, out.shape[1], start, out.view(xp.uint64),
         )  # fmt: skip
 
 
 def pick(
-    pairs: Array, relevance: Array, redundancy: Array, n_chosen: int, offset: int, rival: Array,
+    pairs: Array,
+    relevance: Array,
+    redundancy: Array,
+    n_chosen: int,
+    offset: int,
+    rival: Array,
     picks: Array,
-) -> None:  # fmt: skip
+) -> None:
     length = len(relevance)
     launch(
         _SOURCE, "pick", 1, -(-length // _WARP) * _WARP,

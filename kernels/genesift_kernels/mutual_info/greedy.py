@@ -4,21 +4,12 @@ from collections.abc import Iterator
 from importlib import import_module
 from math import isqrt
 from types import ModuleType
-from typing import NamedTuple
 
 from genesift_kernels.device import Array, array_module, on_gpu
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 LONGEST_SHORTLIST = 1024
 """One CUDA block, with a thread per candidate."""
-
-
-class Picks(NamedTuple):
-    """Consecutive picks, with their fixed-point relevance and summed redundancy."""
-
-    columns: Array
-    relevance: Array
-    redundancy: Array
 
 
 def _kernels(array: Array) -> ModuleType:
@@ -40,8 +31,10 @@ def _scores(relevance: Array, redundancy: Array, n_chosen: int, offset: int) -> 
 
 def select(
     features: Planes, labels: Planes, columns: Array, top: int, fixed: FixedPoint, offset: int
-) -> Iterator[Picks]:
+) -> Iterator[Array]:
     """The first `top` of `columns` in mRMR order, a round of picks at a time.
+
+    Each round gives three rows: the columns, their relevance, and their summed redundancy.
 
     Summed redundancy only grows, so today's sums bound every score for the next few steps. A
     round picks from the columns with the best bounds, for as long as no other can win, and then
@@ -77,7 +70,7 @@ def select(
         kernels.pick(pairs, relevance[shortlist], sums, n_chosen, offset, rival, picks)
         picks = picks[picks >= 0]
         chosen, where = candidates[picks], shortlist[picks]
-        yield Picks(chosen, relevance[where], sums[picks])
+        yield xp.stack([chosen, relevance[where], sums[picks]])
 
         n_chosen += len(picks)
         steps = len(picks) + len(picks) // 4 + 1

@@ -39,7 +39,7 @@ __device__ int count_both(const u64* __restrict__ plane, const u64* __restrict__
 
 // One thread per pair; `width` neighbours (a power of two, up to a warp) share the left column.
 // Adds to out[i * out_stride + j], or with an `out_stride` of 1, the sum over j to out[i].
-extern "C" __global__ void __launch_bounds__(256)
+extern "C" __global__ void __launch_bounds__(256, 4)
 information(const u64* __restrict__ bits, const i64* __restrict__ counts,
             const i64* __restrict__ offsets, const i64* __restrict__ columns, i64 n_left,
             const u64* __restrict__ panel, const i64* __restrict__ right_counts,

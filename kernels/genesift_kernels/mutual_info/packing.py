@@ -110,8 +110,10 @@ def pack(X: Any, rows: np.ndarray, columns: np.ndarray, edges: np.ndarray) -> Pl
     if isinstance(X, np.ndarray):
         _pack_dense(X, rows, columns, low, high, bits)
     else:
+        # With the emptiest rows side by side, more words are zero, and those are skipped.
+        rows = rows[np.argsort(np.diff(X.indptr)[rows], kind="stable")]
         _pack_sparse(X.data, X.indices, X.indptr, rows, offsets, low, high, bits)
-    return Planes.from_bits(bits, offsets, len(rows))
+    return Planes.from_bits(bits, offsets, rows)
 
 
 @njit(cache=True, parallel=True, nogil=True)

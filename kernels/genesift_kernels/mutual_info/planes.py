@@ -1,9 +1,9 @@
 """Discrete columns as bit planes, and the fixed-point logarithms that their information needs."""
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import ceil, isqrt, log2
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ MOST_STATES = 256
 """Per feature; `mutual_info.cu` reserves a counter for each. Labels may have more."""
 
 
-@dataclass(frozen=True)
-class Planes:
+class Planes(NamedTuple):
     """One bit per row for each state of a column but one, whose rows are those left over."""
 
     bits: Array
@@ -23,41 +22,37 @@ class Planes:
     """int64, the set bits of each plane."""
     offsets: Array
     """int64; column j owns planes `offsets[j]` to `offsets[j + 1]`, at least one."""
-    n_rows: int
+    rows: np.ndarray
+    """The matrix row that each bit stands for. It stays on the host."""
     depth: int
     """The most planes that any column owns."""
 
     @classmethod
-    def from_bits(cls, bits: np.ndarray, offsets: np.ndarray, n_rows: int) -> "Planes":
+    def from_bits(cls, bits: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> "Planes":
         counts = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
-        return cls(bits, counts, offsets, n_rows, int(np.diff(offsets).max()))
+        return cls(bits, counts, offsets, rows, int(np.diff(offsets).max()))
 
     @classmethod
-    def from_codes(cls, codes: np.ndarray) -> "Planes":
+    def from_codes(cls, codes: np.ndarray, rows: np.ndarray) -> "Planes":
         """A single column, such as the labels, from its state numbers."""
-        states = np.unique(codes, return_inverse=True)[1]
-        bits = np.zeros((max(states.max(), 1), -(-len(codes) // 64)), np.uint64)
-        rows = np.flatnonzero(states)
-        masks = np.uint64(1) << (rows % 64).astype(np.uint64)
-        np.bitwise_or.at(bits, (states[rows] - 1, rows // 64), masks)
-        return cls.from_bits(bits, np.array([0, len(bits)]), len(codes))
-
-    @property
-    def n_columns(self) -> int:
-        return len(self.offsets) - 1
+        states = np.unique(codes[rows], return_inverse=True)[1]
+        bits = np.zeros((max(states.max(), 1), -(-len(rows) // 64)), np.uint64)
+        ones = np.flatnonzero(states)
+        masks = np.uint64(1) << (ones % 64).astype(np.uint64)
+        np.bitwise_or.at(bits, (states[ones] - 1, ones // 64), masks)
+        return cls.from_bits(bits, np.array([0, len(bits)]), rows)
 
     def varying(self) -> Array:
         """Whether each column has more than one state."""
         first = self.counts[self.offsets[:-1]]
-        return (self.offsets[1:] - self.offsets[:-1] > 1) | ((first > 0) & (first < self.n_rows))
+        return (self.offsets[1:] - self.offsets[:-1] > 1) | ((first > 0) & (first < len(self.rows)))
 
     def to(self, xp: ModuleType) -> "Planes":
         bits, counts, offsets = map(xp.asarray, (self.bits, self.counts, self.offsets))
-        return replace(self, bits=bits, counts=counts, offsets=offsets)
+        return self._replace(bits=bits, counts=counts, offsets=offsets)
 
 
-@dataclass(frozen=True)
-class FixedPoint:
+class FixedPoint(NamedTuple):
     """Information as integers, whose sums are exact, and so the same in any order on any device."""
 
     table: Array
@@ -69,11 +64,11 @@ class FixedPoint:
 
     @classmethod
     def fitting(cls, planes: Planes, xp: ModuleType) -> "FixedPoint":
-        n = planes.n_rows
+        n = len(planes.rows)
         precision = min(44, 62 - ceil(log2(n * log2(n + 1))))
         largest = n * 2.0**precision * log2(planes.depth + 1)
         # A single value must also convert to float64 exactly.
-        shift = max(0, ceil(log2(largest * max(planes.n_columns, 2**9))) - 62)
+        shift = max(0, ceil(log2(largest * max(len(planes.offsets), 2**9))) - 62)
         table = np.arange(n + 1) * _logarithms(n, precision)
         return cls(xp.asarray(table), shift, n * 2.0 ** (precision - shift))
 

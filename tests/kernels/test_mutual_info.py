@@ -1,0 +1,83 @@
+import numba
+import numpy as np
+import pytest
+
+from genesift.device import namespace
+from genesift_kernels.device import to_host
+from genesift_kernels.mutual_info.greedy import information, select
+from genesift_kernels.mutual_info.packing import pack
+from genesift_kernels.mutual_info.planes import FixedPoint, Planes
+
+
+def planes_of(states):
+    columns = np.repeat(np.arange(states.shape[1]), states.max())
+    edges = np.tile(np.arange(states.max(), dtype=float), states.shape[1])
+    return pack(states.astype(np.float32), np.arange(len(states)), columns, edges)
+
+
+def problem(rows, columns, distinct):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, rows)
+    states = np.where(rng.random((rows, distinct)) < 0.2, y[:, None], 0)
+    features = planes_of(states[:, rng.integers(distinct, size=columns)])
+    return features, Planes.from_codes(y, features.rows)
+
+
+def selected(features, labels, top, offset, xp):
+    fixed, columns = FixedPoint.fitting(features, xp), xp.arange(len(features.offsets) - 1)
+    rounds = select(features.to(xp), labels.to(xp), columns, top, fixed, offset)
+    return np.hstack([to_host(picks) for picks in rounds])
+
+
+def one_pick_per_pass(features, labels, top, offset):
+    fixed, columns = FixedPoint.fitting(features, np), np.arange(len(features.offsets) - 1)
+    relevance = information(features, columns, labels, columns[:1], fixed)[:, 0]
+    sums, picks = np.zeros_like(relevance), []
+    for step in range(top):
+        mean = sums // max(step, 1)
+        score = relevance / (mean + offset) if offset else relevance - mean
+        best = columns[np.lexsort((columns, -relevance[columns], -score[columns]))[0]]
+        picks.append((best, relevance[best], sums[best]))
+        columns = columns[columns != best]
+        sums[columns] += information(features, columns, features, np.array([best]), fixed)[:, 0]
+    return np.array(picks).T
+
+
+@pytest.mark.parametrize("offset", [0, 10**11])
+@pytest.mark.parametrize(("rows", "distinct"), [(10, 400), (130, 400), (130, 5)])
+def test_rounds_give_the_bits_of_one_pick_per_pass(device, rows, distinct, offset):
+    features, labels = problem(rows, 260, distinct)
+    top = 260 if device == "cpu" else 90
+    found = selected(features, labels, top, offset, namespace(device))
+    assert np.array_equal(found, one_pick_per_pass(features, labels, top, offset))
+
+
+def test_little_free_memory_changes_nothing(emulated_gpu, monkeypatch):
+    monkeypatch.setattr(emulated_gpu.cuda.runtime, "memGetInfo", lambda: (300, 300))
+    features, labels = problem(130, 50, 400)
+    found = selected(features, labels, 50, 0, emulated_gpu)
+    assert np.array_equal(found, selected(features, labels, 50, 0, np))
+
+
+def test_the_thread_count_changes_nothing():
+    threads = numba.get_num_threads()
+    expected = selected(*problem(130, 300, 400), 300, 0, np)
+    numba.set_num_threads(1)
+    try:
+        assert np.array_equal(selected(*problem(130, 300, 400), 300, 0, np), expected)
+    finally:
+        numba.set_num_threads(threads)
+
+
+def test_independent_columns_share_exactly_nothing():
+    planes = planes_of(np.array([(a, b) for a in [0] * 7 + [1] * 11 for b in [0] * 13 + [1] * 6]))
+    fixed, both = FixedPoint.fitting(planes, np), np.arange(2)
+    assert information(planes, both, planes, both, fixed)[0, 1] == 0
+
+
+def test_sums_over_a_million_rows_and_columns_fit():
+    one = Planes.from_codes(np.arange(2**20) % 4, np.arange(2**20))
+    fixed = FixedPoint.fitting(one._replace(offsets=np.arange(2**20)), np)
+    entropy = information(one, np.arange(1), one, np.arange(1), fixed).item()
+    assert entropy / fixed.bit == pytest.approx(2, abs=1e-10)
+    assert entropy * 2**20 < 2**63
