@@ -31,6 +31,7 @@ _C_TYPES = {
     "float": np.float32,
     "double": np.float64,
 }
+_HOST_NUMBERS: tuple[type, ...] = (int, float, np.number, np.bool_)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ALIAS = re.compile(r"using\s+(\w+)\s*=\s*([\w ]+);")
 _KERNEL = re.compile(r"__global__\s+void\s+(?:__launch_bounds__\([^)]*\)\s*)?(\w+)\s*\(([^)]*)\)")
@@ -52,7 +53,7 @@ class Parameter:
             if not value.flags.c_contiguous:
                 raise TypeError(f"{self.name} must be C-contiguous")
             return value
-        if not isinstance(value, int | float | np.number | np.bool_):
+        if not isinstance(value, _HOST_NUMBERS):
             raise TypeError(f"{self.name} must be a number on the host, not {type(value)}")
         # From a Python int, NumPy raises on overflow where it would wrap its own integers.
         return self.dtype.type(operator.index(value) if self.dtype.kind in "iu" else value)

@@ -19,6 +19,7 @@ _ON_ARRAYS = """all amax amin any argmax argmin argpartition argsort array_equal
     diff dot fill_diagonal flatnonzero full_like hstack matmul max mean min moveaxis nonzero
     ones_like outer pad partition quantile repeat reshape searchsorted sort stack std sum take
     take_along_axis tile transpose unique var vstack zeros_like"""
+FROM_NUMPY = " ".join([_SHARED_WITH_NUMPY, _CREATING, _ELEMENTWISE, _ON_ARRAYS]).split()
 
 __version__ = "emulated"
 

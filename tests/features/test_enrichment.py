@@ -161,6 +161,11 @@ def test_frames_are_aligned_by_gene_name_as_number_or_text():
         (np.ones((2, 3)), np.ones((4, 2)), "neighbours has 3 genes .* members has 4"),
         (np.ones((1, 2)), [[1], [np.nan]], "members: row 1, column '0' holds nan"),
         (pd.DataFrame({"TP53": [1]}), pd.DataFrame([1], ["Trp53"]), "'TP53'.*'Trp53'"),
+        (
+            pd.DataFrame(1, [0], ["C3", "EGFR", "KRAS"]),
+            pd.DataFrame(1, ["C3", "Egfr", "Kras"], [0]),
+            r"\(1 match\).*'EGFR'.*'Egfr'",
+        ),
         (pd.DataFrame({"A": [1]}), pd.DataFrame([1, 0], ["A", "A"]), "members repeats genes: 'A'"),
     ],
 )

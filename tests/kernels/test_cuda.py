@@ -108,3 +108,12 @@ def test_device_arrays_stay_apart_from_host_arrays(device):
     assert isinstance(array.sum(), xp.ndarray)
     assert array.get().tolist() == [1, 3, 3]
     assert host.tolist() == [1, 1, 1]
+
+
+@pytest.mark.gpu
+def test_the_stand_in_offers_only_what_cupy_has():
+    real = pytest.importorskip("cupy")
+    from emulation import cupy as stand_in
+
+    assert [name for name in stand_in.FROM_NUMPY if not hasattr(real, name)] == []
+    assert {name for name in dir(stand_in.ndarray) if name[0] != "_"} <= set(dir(real.ndarray))

@@ -1,5 +1,6 @@
 """Enrichment scores: how far each neighbourhood's overlap with each term exceeds chance."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from genesift.errors import InputError, listing
 from genesift.progress import Progress, silent
 from genesift_kernels.hypergeom.driver import overlap_scores
 from genesift_kernels.sets import Sets
+
+log = logging.getLogger(__name__)
 
 
 def enrichment_scores(
@@ -60,10 +63,12 @@ def _matching(genes: pd.Index, listed: pd.Index) -> sparse.csr_array:
             raise InputError(f"{name} repeats genes: {listing(index[index.duplicated()].unique())}")
     positions = listed.get_indexer(genes)
     found = np.flatnonzero(positions >= 0)
-    if len(found) == 0:
+    # A few symbols, such as C3, are the same in mouse and human; the rest differ in case.
+    if 2 * len(found) <= genes.str.upper().isin(listed.str.upper()).sum():
         raise InputError(
-            f"no gene is in both tables: the columns of neighbours are {listing(genes)}, "
-            f"and the rows of members are {listing(listed)}"
+            f"the tables name genes differently ({len(found):,} match): the columns of neighbours "
+            f"are {listing(genes)}, and the rows of members are {listing(listed)}"
         )
+    log.info(f"N = {len(genes):,} genes, with {len(found):,} of the {len(listed):,} in members")
     ones = np.ones(len(found), np.float32)
     return sparse.csr_array((ones, (found, positions[found])), shape=(len(genes), len(listed)))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numba import get_num_threads, njit, prange
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from genesift_kernels.hypergeom.tail import log_tail
 from genesift_kernels.sets import Sets
@@ -46,9 +47,9 @@ def score_cells(
 
 
 def _counters(draws: Sets, marks: Sets) -> np.ndarray:
-    """One row for each thread, as narrow as is safe so that it stays in the first cache."""
+    """A row for each thread, in groups of 64, of a type narrow enough for the first cache."""
     dtype = np.uint16 if np.diff(draws.starts).max() < 2**16 else np.uint32
-    return np.zeros((get_num_threads(), marks.universe), dtype)
+    return np.zeros((get_num_threads(), math.ceil(marks.universe / 64) * 64), dtype)
 
 
 @njit(cache=True, inline="always")
@@ -58,6 +59,31 @@ def _add_overlaps(
     for item in drawn:
         for position in range(mark_starts[item], mark_starts[item + 1]):
             overlaps[marks[position]] += 1
+
+
+@njit(cache=True, inline="always")
+def _list_columns(overlaps: np.ndarray, columns: np.ndarray) -> None:
+    cell, one = np.uint64(0), np.uint64(1)
+    for group in range(len(overlaps) // 64):
+        # This loop compiles to vector comparisons, so empty stretches cost little.
+        found = np.uint64(0)
+        for bit in range(64):
+            found |= np.uint64(overlaps[np.uint64(group * 64 + bit)] != 0) << np.uint64(bit)
+        while found:
+            columns[cell] = group * 64 + np.int64(trailing_zeros(found))  # type: ignore[call-arg]
+            cell += one
+            found &= found - one
+
+
+@njit(cache=True, inline="always")
+def _forget(n: int, sizes: np.ndarray, slots: np.ndarray, known: np.ndarray) -> None:
+    """Lay out a slot for every overlap that a draw of n can have with each size, and empty it."""
+    used = 0
+    for kind in range(len(sizes)):
+        slots[kind] = used
+        used += min(n, sizes[kind]) + 1
+    for slot in range(used):
+        known[slot] = -1
 
 
 @njit(cache=True, parallel=True)
@@ -97,35 +123,30 @@ def _score_cells(
     columns: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    N, n_threads = len(log_factorial) - 1, len(counters)
+    """Most cells repeat another's (n, M, m). With rows in order of n, a small table has them."""
+    N, n_threads, n_slots = len(log_factorial) - 1, len(counters), len(sizes)
+    for kind in range(len(sizes)):
+        n_slots += sizes[kind]
     for thread in prange(n_threads):
-        overlaps = counters[thread]
-        known = np.empty(sizes.sum() + len(sizes), np.float32)
-        slots = np.empty(len(sizes), np.int64)
-        known_n = -1
+        overlaps, known_n = counters[thread], -1
+        known, slots = np.empty(n_slots, np.float32), np.empty(len(sizes), np.int64)
         for run in range(thread * RUN, len(order), n_threads * RUN):
             for row in order[run : run + RUN]:
                 drawn = items[starts[row] : starts[row + 1]]
                 n = len(drawn)
                 if n != known_n:
-                    known_n, used = n, 0
-                    for kind in range(len(sizes)):
-                        slots[kind] = used
-                        used += min(n, sizes[kind]) + 1
-                    for slot in range(used):
-                        known[slot] = -1
+                    known_n = n
+                    _forget(n, sizes, slots, known)
+                row_columns = columns[offsets[row] : offsets[row + 1]]
+                row_scores = scores[offsets[row] : offsets[row + 1]]
                 _add_overlaps(drawn, mark_starts, marks, overlaps)
-                cell, end, column = offsets[row], offsets[row + 1], 0
-                while cell < end:
-                    columns[cell] = column
-                    cell += overlaps[column] != 0
-                    column += 1
-                for cell in range(offsets[row], end):
-                    column = columns[cell]
+                _list_columns(overlaps, row_columns)
+                for cell in range(len(row_columns)):
+                    column = row_columns[cell]
                     m, kind = np.int64(overlaps[column]), kinds[column]
                     overlaps[column] = 0
-                    slot = slots[kind] + m
+                    slot = np.uint64(slots[kind] + m)
                     if known[slot] < 0:
                         score = log_tail(log_factorial, N, sizes[kind], n, m) / -math.log(10)
                         known[slot] = score if score > NEGLIGIBLE else 0
-                    scores[cell] = known[slot]
+                    row_scores[cell] = known[slot]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from genesift_kernels.device import array_module, free_memory, on_gpu, to_host
+from genesift_kernels.device import Array, array_module, free_memory, on_gpu, to_host
 from genesift_kernels.hypergeom import cpu, gpu
 from genesift_kernels.hypergeom.tail import log_factorials
 from genesift_kernels.sets import Sets
@@ -36,7 +36,9 @@ def overlap_scores(
     for first, last in _chunks(offsets, most_cells):
         cells = slice(offsets[first], offsets[last])
         results = columns[cells], scores[cells]
-        buffers = [part if xp is np else xp.empty(len(part), part.dtype) for part in results]
+        buffers: list[Array] = [
+            part if xp is np else xp.empty(len(part), part.dtype) for part in results
+        ]
         starts = xp.asarray(offsets[first : last + 1] - offsets[first])
         kernels.score_cells(
             draws.between(first, last), marks, log_factorial, sizes, starts, *buffers

@@ -22,7 +22,7 @@ def log_factorials(N: int) -> np.ndarray:
 
 
 @njit(cache=True, error_model="numpy", inline="always")
-def log_tail(log_factorial: np.ndarray, N: int, M: int, n: int, m: int) -> float:
+def log_tail(log_factorial: np.ndarray, N: int, M: int, n: int, m: int | np.int64) -> float:
     """ln P(X ≥ m), for m ≤ min(M, n)."""
     if m <= max(0, M + n - N):
         return 0.0
