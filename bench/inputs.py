@@ -28,6 +28,14 @@ LABEL_SHARES = {
     "cancer": (11_517 / 16_973, 1_540 / 11_517),
 }
 MODULE_GENES = 100
+REAL_FILES = {
+    "network": "9606.protein.links.v9.1.min400.txt.gz",
+    "aliases": "9606.protein.aliases.v9.1.converted.txt.gz",
+    "gaf": "goa_human.2019-01.gaf.gz",
+    "obo": "go.2019-01.obo.gz",
+    "kegg": "kegg_link_pathway_hsa.2017-11.txt.gz",
+    "kegg_names": "kegg_list_pathway_hsa.2017-11.txt.gz",
+}
 
 
 def gene_table(options: Options, labels: str = "normal") -> tuple[sparse.csr_array, np.ndarray]:
@@ -35,6 +43,13 @@ def gene_table(options: Options, labels: str = "normal") -> tuple[sparse.csr_arr
     if options.data is None or options.quick:
         return _generated_table(QUICK if options.quick else STUDY, labels)
     return _real_table(options.data, options.scratch, labels)
+
+
+def gene_sets(options: Options) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """What the scores are made from: the adjacency matrix, and genes × terms."""
+    if options.data is None or options.quick:
+        return generated_sets(QUICK if options.quick else STUDY)
+    return _real_sets(options.data)
 
 
 def dense_table(rows: int, columns: int, classes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +69,7 @@ def generated_sets(scale: Scale) -> tuple[sparse.csr_array, sparse.csr_array]:
     weights = rng.lognormal(0, 1.1 if scale.edges < 50 * scale.genes else 0.7, scale.genes)
     cumulative = np.concatenate([[0], np.cumsum(weights)])
 
-    def draw_genes(near: np.ndarray, locality: float) -> np.ndarray:
+    def draw_genes(near: np.ndarray, locality: float | np.ndarray) -> np.ndarray:
         """One gene for each of `near`, by weight: from its module, or else from anywhere."""
         first = near // MODULE_GENES * MODULE_GENES
         local = rng.random(len(near)) < locality
@@ -70,7 +85,11 @@ def generated_sets(scale: Scale) -> tuple[sparse.csr_array, sparse.csr_array]:
 
     # Twice the draws, since many repeat; the surplus is dropped at random.
     sources = rng.choice(scale.genes, 2 * scale.edges, p=weights / weights.sum())
-    links = pattern(sources, draw_genes(sources, locality=0.85), scale.genes)
+    links = pattern(
+        sources,
+        draw_genes(sources, locality=min(0.85, 18.5 * scale.genes / scale.edges)),
+        scale.genes,
+    )
     rows, columns = sparse.triu(links + links.T, 1).coords
     kept = rng.permutation(len(rows))[: scale.edges]
     links = pattern(rows[kept], columns[kept], scale.genes)
@@ -78,7 +97,9 @@ def generated_sets(scale: Scale) -> tuple[sparse.csr_array, sparse.csr_array]:
     sizes = np.minimum(1 + 1.9 * rng.pareto(0.62, scale.terms), scale.genes).astype(int)
     terms = np.repeat(np.arange(scale.terms), sizes)
     homes = rng.integers(scale.genes, size=scale.terms)
-    members = pattern(draw_genes(homes[terms], locality=0.65), terms, scale.terms)
+    members = pattern(
+        draw_genes(homes[terms], locality=np.minimum(0.85, 200 / sizes)[terms]), terms, scale.terms
+    )
     return (links + links.T).astype(np.float32), members.astype(np.float32)
 
 
@@ -94,16 +115,12 @@ def _generated_table(scale: Scale, labels: str) -> tuple[sparse.csr_array, np.nd
 
 def encode_arguments(data: Path, labels: str) -> list[object]:
     """The options of `genesift encode` for the real files, but for `--out`."""
-    files = {
-        "--network": "9606.protein.links.v9.1.min400.txt.gz",
-        "--aliases": "9606.protein.aliases.v9.1.converted.txt.gz",
-        "--gaf": "goa_human.2019-01.gaf.gz",
-        "--obo": "go.2019-01.obo.gz",
-        "--kegg": "kegg_link_pathway_hsa.2017-11.txt.gz",
-        "--kegg-names": "kegg_list_pathway_hsa.2017-11.txt.gz",
-        "--labels": f"labels_{labels}.hpa_v18.tsv.gz",
-    }
-    return [part for option, name in files.items() for part in (option, data / "genes" / name)]
+    files = _real_files(data) | {"labels": data / "genes" / f"labels_{labels}.hpa_v18.tsv.gz"}
+    return [part for role, path in files.items() for part in (f"--{role.replace('_', '-')}", path)]
+
+
+def _real_files(data: Path) -> dict[str, Path]:
+    return {role: data / "genes" / name for role, name in REAL_FILES.items()}
 
 
 def _real_table(data: Path, scratch: Path, labels: str) -> tuple[sparse.csr_array, np.ndarray]:
@@ -115,3 +132,15 @@ def _real_table(data: Path, scratch: Path, labels: str) -> tuple[sparse.csr_arra
         python_process("-m", "genesift", "encode", *encode_arguments(data, labels), "--out", path)
     table = read_table(path)
     return table.values, table.rows[table.label].to_numpy(np.int64)
+
+
+def _real_sets(data: Path) -> tuple[sparse.csr_array, sparse.csr_array]:
+    from genesift.features.memberships import Annotations, memberships, read_annotations
+    from genesift.io.identifiers import Identifiers, read_aliases
+    from genesift.io.networks import read_network
+
+    files = _real_files(data)
+    network = read_network(files.pop("network"))
+    identifiers = Identifiers(network.genes, network.isolated, read_aliases(files.pop("aliases")))
+    terms = memberships(read_annotations(Annotations(**files)), identifiers)
+    return network.adjacency.astype(np.float32), terms.members.astype(np.float32)
