@@ -31,7 +31,7 @@ _C_TYPES = {
     "float": np.float32,
     "double": np.float64,
 }
-_HOST_NUMBERS: tuple[type, ...] = (int, float, np.number, np.bool_)
+_HOST_NUMBERS: Any = (int, float, np.number, np.bool_)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ALIAS = re.compile(r"using\s+(\w+)\s*=\s*([\w ]+);")
 _KERNEL = re.compile(r"__global__\s+void\s+(?:__launch_bounds__\([^)]*\)\s*)?(\w+)\s*\(([^)]*)\)")
