@@ -101,9 +101,10 @@ def test_tied_neighbours_share_the_remaining_votes(device):
 
 def test_bayes_matches_scikit_learn(split):
     model = Bayes()
+    added = model.smoothing / np.bincount(split.labels).min()
     priors = np.full(split.n_classes, 1 / split.n_classes) if split.balanced else None
     for ours, (train, test) in zip(model.scores(split, SIZES), subsets(split), strict=True):
-        peer = GaussianNB(priors=priors, var_smoothing=model.smoothing / train.var(axis=0).max())
+        peer = GaussianNB(priors=priors, var_smoothing=added / train.var(axis=0).max())
         joint = peer.fit(train, split.labels).predict_joint_log_proba(test)
         expected = joint - joint.max(axis=1, keepdims=True)
         np.testing.assert_allclose(gaps(ours), expected, rtol=1e-4, atol=1e-4)
@@ -160,6 +161,21 @@ def test_degenerate_folds_give_probabilities(model, layout, labels, order):
     assert not scores[..., np.setdiff1d(range(3), labels)].any()
 
 
+def test_svm_predicts_a_long_table_in_parts(monkeypatch):
+    split = make_split()
+    state, rows = Svm().fit(replace(split, train=split.train[:50]), 9), split.block(split.train, 9)
+    whole = Svm().predict(state, rows, "cpu")
+    monkeypatch.setattr(svm, "_NEW_CELLS_AT_ONCE", 1)
+    np.testing.assert_allclose(Svm().predict(state, rows, "cpu"), whole, atol=1e-3)
+
+
+def test_svm_refuses_a_gram_matrix_that_the_gpu_cannot_hold(emulated_gpu, monkeypatch):
+    Svm().check(make_split(device="gpu"), 10)
+    monkeypatch.setattr(emulated_gpu.cuda.runtime, "memGetInfo", lambda: (1000, 1000))
+    with pytest.raises(InputError, match="GB on the GPU"):
+        Svm().check(make_split(device="gpu"), 10)
+
+
 def test_memory_follows_the_method():
     X = np.broadcast_to(np.float32(0), (500_000, 100))
     rows = np.arange(len(X))
@@ -172,7 +188,7 @@ def test_memory_follows_the_method():
     ("kind", "setting"),
     [(Logistic, "penalty"), (Knn, "n_neighbours"), (Bayes, "smoothing"), (Svm, "C")],
 )
-@pytest.mark.parametrize("value", [0, -1, float("nan")])
+@pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf"), "1"])
 def test_bad_settings_are_named(kind, setting, value):
     with pytest.raises(InputError, match=setting):
         kind(**{setting: value})

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from genesift.arrays import Matrix, dense
-from genesift.errors import require_at_least
 from genesift.models.base import Model, Split
+from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
 
@@ -18,11 +18,14 @@ class Bayes(Model):
     name: ClassVar[str] = "bayes"
     all_sizes: ClassVar[bool] = True
 
-    smoothing: float = 0.1
-    """Added to every variance, since a class is often constant in a sparse or discrete column."""
+    smoothing: float = 4.0
+    """Every variance gets this, divided by the smallest class's rows, added to it.
+
+    A class is often constant in a sparse or discrete column, and a small class the more so.
+    """
 
     def __post_init__(self) -> None:
-        require_at_least(1e-9, smoothing=self.smoothing)
+        require_strength(smoothing=self.smoothing)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         train, test = (block.astype(np.float64) for block in scaled_blocks(split, sizes[-1]))
@@ -30,7 +33,7 @@ class Bayes(Model):
         averaging = (split.labels == present[:, None]) / counts[:, None]
         means = averaging @ train
         train **= 2
-        variances = np.maximum(averaging @ train - means**2, 0) + self.smoothing
+        variances = np.maximum(averaging @ train - means**2, 0) + self.smoothing / counts.min()
         priors = np.ones(len(present)) if split.balanced else counts
 
         # The log-density is quadratic in the value, so the zeros of a sparse block cost nothing.

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from genesift.arrays import dense
-from genesift.errors import InputError, require_at_least
+from genesift.errors import InputError
 from genesift.models.base import Model, Split
+from genesift.models.checks import require_count, require_strength
 from genesift.models.estimator import classify
 from genesift.models.inputs import scaled_blocks
 
@@ -51,7 +52,7 @@ class CumlForest(_Cuml):
     n_trees: int = 100
 
     def __post_init__(self) -> None:
-        require_at_least(1, n_trees=self.n_trees)
+        require_count(n_trees=self.n_trees)
 
     def _estimator(self, train: np.ndarray) -> Any:
         # cuML warns at every fit when it has more bins than rows.
@@ -69,7 +70,7 @@ class CumlSvm(_Cuml):
     gamma_factor: float = 1.0
 
     def __post_init__(self) -> None:
-        require_at_least(1e-9, C=self.C, gamma_factor=self.gamma_factor)
+        require_strength(C=self.C, gamma_factor=self.gamma_factor)
 
     def _estimator(self, train: np.ndarray) -> Any:
         # cuML's own "scale" divides by zero on constant columns.

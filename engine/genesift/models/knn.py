@@ -7,8 +7,8 @@ import numpy as np
 
 from genesift.arrays import Matrix
 from genesift.device import Device, namespace
-from genesift.errors import require_at_least
 from genesift.models.base import Model, Split
+from genesift.models.checks import require_count
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import over_all_classes
 from genesift_kernels.neighbours import add_and_vote
@@ -27,7 +27,7 @@ class Knn(Model):
     n_neighbours: int = 5
 
     def __post_init__(self) -> None:
-        require_at_least(1, n_neighbours=self.n_neighbours)
+        require_count(n_neighbours=self.n_neighbours)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         train, test = scaled_blocks(split, sizes[-1])

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from genesift.arrays import Matrix, is_sparse
 from genesift.device import Device
-from genesift.errors import require_at_least
 from genesift.models.base import Model, Split, State
+from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
 from genesift.models.newton import Problem, log_probabilities
 from genesift.models.probabilities import over_all_classes
@@ -26,7 +26,7 @@ class Logistic(Model):
     """Scikit-learn's C is 1 / (penalty × √rows), so that one value suits small and large tables."""
 
     def __post_init__(self) -> None:
-        require_at_least(1e-6, penalty=self.penalty)
+        require_strength(penalty=self.penalty)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         train, test = scaled_blocks(split, sizes[-1])

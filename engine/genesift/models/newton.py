@@ -3,6 +3,7 @@
 Arrays are logits × subsets × (columns or rows). Two classes share one logit, as in scikit-learn.
 """
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ _SMALLEST_CHANGE = 1e-4
 _MOST_STEPS = 100
 _MOST_INNER_STEPS = 250
 _SKETCH_RANK = 64
+
+logger = logging.getLogger(__name__)
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -61,6 +64,8 @@ class Problem:
             coefficients += length * step
             logits += length * change
             running &= np.abs(length * change).max(axis=(0, 2)) > _SMALLEST_CHANGE
+        else:
+            logger.warning("logistic regression stopped before it converged; try a larger penalty")
         return coefficients
 
     def _pull_back(self, per_row: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """An RBF support vector machine on a running Gram matrix, warm-started from the size before."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -8,12 +9,14 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from genesift.arrays import is_sparse
-from genesift.device import namespace
-from genesift.errors import require_at_least
-from genesift.models.base import Model, Split
+from genesift.arrays import Matrix, is_sparse
+from genesift.device import Device, namespace
+from genesift.errors import InputError
+from genesift.models.base import Model, Split, State
+from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
+from genesift_kernels.device import free_memory
 from genesift_kernels.products import add_product, padded
 from genesift_kernels.rbf import Kernel, optimise_pairs
 
@@ -22,6 +25,9 @@ _TOLERANCE = 1e-3
 _WORKING_ROWS = 512
 _MOST_ROUNDS = 10_000
 _COLUMNS_AT_ONCE = 1024
+_NEW_CELLS_AT_ONCE = 1 << 27
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Svm(Model):
     """Multiplies scikit-learn's `gamma="scale"`, which follows the subset's size and variance."""
 
     def __post_init__(self) -> None:
-        require_at_least(1e-9, C=self.C, gamma_factor=self.gamma_factor)
+        require_strength(C=self.C, gamma_factor=self.gamma_factor)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         present, labels = np.unique(split.labels, return_inverse=True)
@@ -54,9 +60,23 @@ class Svm(Model):
         evidence = margins if len(present) == 2 else votes + margins / (3 + 3 * np.abs(margins))
         return over_all_classes(from_evidence(evidence), present, split.n_classes)
 
+    def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
+        # New rows widen the Gram matrix, so a long table is taken in parts, with a refit for each.
+        n_train = len(state["labels"])
+        height = max(n_train, _NEW_CELLS_AT_ONCE // n_train)
+        predict = super().predict
+        parts = (X[start : start + height] for start in range(0, X.shape[0], height))
+        return np.concatenate([predict(state, part, device) for part in parts])
+
     def memory(self, split: Split, size: int) -> int:
-        width = padded(len(split.train) + len(split.test))
-        return 4 * width * (len(split.train) + _COLUMNS_AT_ONCE) + 4 * block_bytes(split, size)
+        return 4 * block_bytes(split, size) + (_gram_bytes(split) if split.device == "cpu" else 0)
+
+    def check(self, split: Split, size: int) -> None:
+        if split.device == "gpu" and _gram_bytes(split) > (free := free_memory(namespace("gpu"))):
+            raise InputError(
+                f"model 'svm' would need {_gram_bytes(split) / 1e9:,.1f} GB on the GPU, but "
+                f"{free / 1e9:,.1f} GB are free; use another model, fewer rows or device 'cpu'"
+            )
 
     def _kernels(self, split: Split, sizes: np.ndarray) -> Iterator[Kernel]:
         """Each size's kernel: training rows × (training rows, then test rows)."""
@@ -114,7 +134,13 @@ class _Machine:
             decision += kernel.combine(self.rows[working[change != 0]], change[change != 0])
             # Keeping the last round's rows stops two sets from undoing each other's work.
             recent = worst
+        else:
+            logger.warning("the SVM solver stopped before it converged; try a smaller C")
         return decision + (rising.max() + falling.min()) / 2
+
+
+def _gram_bytes(split: Split) -> int:
+    return 4 * padded(len(split.train) + len(split.test)) * (len(split.train) + _COLUMNS_AT_ONCE)
 
 
 def _smallest(values: np.ndarray) -> np.ndarray:
