@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_high
@@ -63,9 +64,9 @@ def _sniff(lines: list[str]) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     # Rows from the middle, since titles come above them and notes below.
-    middle = len(filled) // 2
+    middle = filled[len(filled) // 2 :][: max(2, len(filled) // 4)]
     try:
-        return sniffer.sniff("\n".join(filled[middle : middle + 2]), _SEPARATORS).delimiter
+        return sniffer.sniff("\n".join(middle), _SEPARATORS).delimiter
     except csv.Error:
         return "\t"
 
@@ -116,33 +117,22 @@ def after_lines(data: bytes, count: int) -> int:
     return sum(map(len, islice(io.BytesIO(data), count)))
 
 
-def parse(body: bytes, width: int, separator: str, decimal: str, text: Iterable[int]) -> pa.Table:
+def parse(body: bytes, head: Head, width: int, decimal: str, text: Iterable[int]) -> pa.Table:
     """Rows of `width` cells. Columns are named by position; those in `text` are never numbers."""
-    mark = separator.encode()
+    mark = head.separator.encode()
     if body.startswith((mark, b" ")) or b"\n" + mark in body or b"\n " in body:
-        body = re.sub(rb"(?m)^[ \t" + re.escape(mark) + rb"]+$", b"", body)
+        body = re.sub(rb"(?m)^[ \t%b]+$" % re.escape(mark), b"", body)
     if not body or body.isspace():
         raise InputError("has a header but no rows")
-    quoted = b'"' in body
-    if quoted and re.search(rb'(?:^|[\n%b])"[^"]*\n[^"]*\Z' % re.escape(mark), _last_quote(body)):
+    if re.match(rb'[\n%b]"[^"]*\n.' % re.escape(mark), _last_quote(body)):
         raise InputError("has a quotation mark that is never closed")
+    types = dict.fromkeys(map(str, text), pa.string())
+    # Arrow tries eight types before float64 on each column, which is most of a wide table's time.
+    with suppress(pa.ArrowInvalid):
+        fractions = dict.fromkeys(map(str, _fractional(head, width, decimal)), pa.float64())
+        return _read_csv(body, head.separator, width, decimal, fractions | types)
     try:
-        return arrow_csv.read_csv(
-            pa.BufferReader(body),
-            # Arrow pays for each column of each block, so a block must hold many rows.
-            arrow_csv.ReadOptions(
-                column_names=list(map(str, range(width))),
-                block_size=min(max(2**22, 4096 * width), 2**30),
-            ),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-            arrow_csv.ConvertOptions(
-                column_types={str(column): pa.string() for column in text},
-                null_values=MISSING,
-                true_values=["true", "True", "TRUE"],
-                false_values=["false", "False", "FALSE"],
-                decimal_point=decimal,
-            ),
-        )
+        return _read_csv(body, head.separator, width, decimal, types)
     except pa.ArrowInvalid as error:
         raise InputError(
             f"a row does not fit the header ({error}); the file may be cut short, "
@@ -150,9 +140,38 @@ def parse(body: bytes, width: int, separator: str, decimal: str, text: Iterable[
         ) from None
 
 
+def _fractional(head: Head, width: int, decimal: str) -> list[int]:
+    """The columns whose first cells include a number with a fraction."""
+    is_fraction = re.compile(rf"-?\d+{re.escape(decimal)}\d+(?:[eE][-+]?\d+)?").fullmatch
+    columns = zip(*(row for row in head.rows[1:] if len(row) == width), strict=True)
+    return [column for column, cells in enumerate(columns) if any(map(is_fraction, cells))]
+
+
+def _read_csv(
+    body: bytes, separator: str, width: int, decimal: str, types: dict[str, pa.DataType]
+) -> pa.Table:
+    return arrow_csv.read_csv(
+        pa.BufferReader(body),
+        # Arrow pays for each column of each block, so a block must hold many rows.
+        arrow_csv.ReadOptions(
+            column_names=list(map(str, range(width))),
+            block_size=min(max(2**22, 4096 * width), 2**30),
+        ),
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in body),
+        arrow_csv.ConvertOptions(
+            column_types=types,
+            null_values=MISSING,
+            true_values=["true", "True", "TRUE"],
+            false_values=["false", "False", "FALSE"],
+            decimal_point=decimal,
+        ),
+    )
+
+
 def _last_quote(body: bytes) -> bytes:
     """The text from just before the last quotation mark, if that mark has no partner."""
-    return body[max(body.rfind(b'"') - 1, 0) :] if body.count(b'"') % 2 else b""
+    last = body.rfind(b'"')
+    return body[last - 1 :] if last > 0 and body.count(b'"') % 2 else b""
 
 
 def as_text(rows: Iterable[Iterable[object]]) -> bytes:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -19,11 +18,15 @@ from genesift.io.streams import blaming, read_utf8, require_file
 log = logging.getLogger(__name__)
 
 ID_NAME = re.compile(
-    r"(?i)#?(?:id|(?:.*[ _.-])ids?|idx|index|__index_level_\d+__|unnamed: 0(?:\.\d+)?|"
-    r"\.\.\.1|#|no\.|name|feature|term|symbol|barcode|accession|identifier|ensembl|"
-    r"entrez(?:[ _.-]?gene)?(?:id)?|"
-    r"(?:row|sample|gene|patient|subject|participant|donor|specimen|probe|record)"
-    r"(?:[ _.-]?(?:id|names?|no\.?|nr|number|symbol))?|(?:case|cell)id)"
+    r"""\#?(?:
+        (?:.*[ _.-])?id | (?-i:.*[a-z]I[Dd]) | (?:uu?|[eps]|case|cell)id | \# | no\.
+        | idx | index | __index_level_\d+__ | unnamed:[ ]0(?:\.\d+)? | \.\.\.1
+        | name | feature | term | symbol | barcode | accession | identifier
+        | ensembl | entrez(?:[ _.-]?gene)?(?:id)?
+        | (?:row|sample|gene|patient|subject|participant|donor|specimen|probe|record)
+          (?:[ _.-]?(?:id|names?|no\.?|nr|number|symbol))?
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 """Column names that announce identifiers. Such a column is text, even if it holds numbers."""
 
@@ -81,31 +84,41 @@ def read_frame(path: Path, layout: Layout = AUTOMATIC, *, header: bool = True) -
     require_file(path)
     with blaming(path):
         if path.suffix.lower() in (".parquet", ".pq"):
-            frame = _read_parquet(path, layout)
+            frame = _read_parquet(path)
         elif path.suffix.lower() in _SPREADSHEETS:
             cells = as_text(_sheet_rows(path, layout.sheet))
-            frame = _read_text(cells, path, _retyped(layout), header)
+            as_typed = replace(layout, separator="\t", decimal=layout.decimal or ".")
+            frame = _read_text(cells, path, as_typed, header)
         else:
             frame = _read_text(read_utf8(path, layout.encoding), path, layout, header)
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()].unique()
-            raise InputError(f"repeated column names: {listing(repeated)}; is the header missing?")
-    ignored = [require_column(frame, name, path=path) for name in layout.ignore]
-    return frame.drop(columns=ignored) if ignored else frame
+        frame = _without_ignored(frame, path, layout.ignore)
+        return _turned(frame, path, layout) if layout.features_in_rows else frame
 
 
-def _retyped(layout: Layout) -> Layout:
-    return replace(layout, separator="\t", decimal=layout.decimal or ".")
+def _without_ignored(frame: pd.DataFrame, path: Path, ignore: tuple[str, ...]) -> pd.DataFrame:
+    if ignore:
+        frame = frame.drop(columns=[require_column(frame, name, path=path) for name in ignore])
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise InputError(f"repeated column names: {listing(repeated)}")
+    return frame
 
 
-def _read_parquet(path: Path, layout: Layout) -> pd.DataFrame:
+def _turned(frame: pd.DataFrame, path: Path, layout: Layout) -> pd.DataFrame:
+    """Swap rows and columns. The cells are parsed afresh, since a type now belongs to a row."""
+    names = frame.pop(require_column(frame, layout.id_column or frame.columns[0], path=path))
+    columns = [(layout.id_column or "id", names), *frame.items()]
+    rows = ([name, *cells.to_numpy(object, na_value="")] for name, cells in columns)
+    plain = replace(layout, separator="\t", skip_rows=0, features_in_rows=False)
+    return _without_ignored(_read_text(as_text(rows), path, plain), path, ())
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
     frame = pd.read_parquet(path).rename(columns=str)
     if frame.index.names != [None]:
-        frame = frame.reset_index(allow_duplicates=True)
-    elif not frame.index.equals(pd.RangeIndex(len(frame))):
-        frame = frame.reset_index(names="index", allow_duplicates=True)
-    if layout.features_in_rows:
-        return _read_text(frame.to_csv(sep="\t", index=False).encode(), path, _retyped(layout))
+        return frame.reset_index(allow_duplicates=True)
+    if not frame.index.equals(pd.RangeIndex(len(frame))):
+        return frame.reset_index(names="index", allow_duplicates=True)
     return frame
 
 
@@ -132,7 +145,7 @@ def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> 
     head = read_head(data, layout.separator, layout.skip_rows)
     if head.skipped and layout.skip_rows is None:
         log.info("%s: the table starts on line %d", path, head.skipped + 1)
-    decimal = layout.decimal or decimal_mark(head)
+    decimal = "." if layout.features_in_rows else layout.decimal or decimal_mark(head)
     first = head.rows[0]
     names = [name.strip() for name in first] if header else list(map(str, range(len(first))))
     lengths = [len(row) for row in head.rows[1:] if len(row) > 1]
@@ -142,40 +155,32 @@ def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> 
     lines = head.skipped + (1 + "".join(first).count("\n") if header else 0)
     body = data[after_lines(data, lines) :]
 
-    if layout.features_in_rows:
-        table = parse(body, len(names), head.separator, decimal, range(len(names)))
-        rows = [[name, *cells.to_pylist()] for name, cells in zip(names, table, strict=True)]
-        rows[0][0] = "id"
-        turned = Layout(separator="\t", decimal=decimal, skip_rows=0, id_column=layout.id_column)
-        return _read_text(as_text(rows), path, turned)
-
     chosen = (layout.id_column or "").casefold()
-    ids = [
+    text = [
         column
         for column, name in enumerate(names)
-        if ID_NAME.fullmatch(name) or name.casefold() == chosen or not (header or column)
+        if layout.features_in_rows
+        or ID_NAME.fullmatch(name)
+        or name.casefold() == chosen
+        or not (header or column)
     ]
-    frame = _to_pandas(parse(body, len(names), head.separator, decimal, ids))
-    return _without_total(_named(frame, names, path), path)
+    frame = _named(_to_pandas(parse(body, head, len(names), decimal, text)), names, path)
+    return _without_total(frame, path) if header and len(names) > 1 else frame
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:
     """Numbers as they are; everything else as trimmed text, missing where empty."""
-    kinds = np.array([kind.id for kind in table.schema.types])
-    is_number = np.isin(kinds, [pa.int64().id, pa.float64().id, pa.bool_().id])
-    for column in np.flatnonzero(~is_number).tolist():
-        if kinds[column] == pa.null().id:
-            cells = table[column].cast(pa.float64())
-        else:
-            cells = _tidy(table[column].cast(pa.string()))
-        table = table.set_column(column, str(column), cells)
-    return table.to_pandas()
+    plain = {pa.int64().id, pa.float64().id, pa.bool_().id}
+    columns = [cells if cells.type.id in plain else _tidy(cells) for cells in table.columns]
+    return pa.table(columns, names=table.column_names).to_pandas()
 
 
 def _tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     from pyarrow import compute as pc
 
-    cells = pc.utf8_trim_whitespace(cells)
+    if cells.type == pa.null():
+        return cells.cast(pa.float64())
+    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     if pc.any(pc.starts_with(cells, "'")).as_py():
         cells = pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1")
     return pc.if_else(pc.equal(cells, ""), None, cells)
@@ -185,11 +190,11 @@ def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
     """Name the columns, and drop those with neither a name nor a value."""
     unnamed = [column for column, name in enumerate(names) if not name]
     empty = [column for column in unnamed if frame.iloc[:, column].isna().all()]
-    for place, column in enumerate(sorted(set(unnamed) - set(empty))):
-        if place or column not in (0, len(set(empty) & set(range(column)))):
+    for column in sorted(set(unnamed) - set(empty)):
+        if not set(range(column)) <= set(empty):
             raise InputError(
                 f"column {column + 1} has values but no name; "
-                "if other lines stand above the header, pass --skip-rows"
+                "name it, or pass --skip-rows if other lines stand above the header"
             )
         names[column] = "index" if "id" in map(str.lower, names) else "id"
     frame.columns = pd.Index(

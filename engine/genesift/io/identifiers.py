@@ -40,13 +40,15 @@ def read_aliases(path: Path) -> pa.Table:
         if alias is None:
             alias, source = 1, 2 if len(head.rows[0]) > 2 else None
         gene = next(column for column in range(3) if column not in (alias, source))
-        columns = {"gene": (gene, CODED), "alias": (alias, pa.string())}
+        columns = {"gene": (gene, CODED), "alias": (alias, pa.binary())}
         if source is not None:
             columns["source"] = (source, CODED)
         table = Records(path, head, has_header, columns).read()
     if source is None:
         table = table.append_column("source", pa.repeat("", len(table)).dictionary_encode())
-    return table.set_column(1, "alias", pc.ascii_trim_whitespace(table["alias"]))
+    # Unchecked, since STRING's aliases hold stray Windows-1252 bytes.
+    aliases = table["alias"].cast(pa.string(), safe=False)
+    return table.set_column(1, "alias", pc.ascii_trim_whitespace(aliases))
 
 
 def read_names(path: Path) -> pd.Series:

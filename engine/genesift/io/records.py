@@ -83,8 +83,6 @@ class Records:
             "convert_options": arrow_csv.ConvertOptions(
                 include_columns=list(self.columns),
                 column_types={name: kind for name, (_, kind) in self.columns.items()},
-                # STRING's aliases hold stray Windows-1252 bytes.
-                check_utf8=False,
             ),
         }
 

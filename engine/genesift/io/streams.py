@@ -81,7 +81,7 @@ def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise InputError(too_large)
         blocks = []
-        while block := stream.read(2**24):
+        while block := stream.read(max(path.stat().st_size, 2**24)):
             blocks.append(block)
             if sum(map(len, blocks)) > MAX_TEXT_BYTES:
                 raise InputError(too_large)

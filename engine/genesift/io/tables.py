@@ -79,8 +79,8 @@ def _roles(
         if label is not None:
             require_column(frame, label, path=path)
         raise InputError(
-            f"no column is called 'label' or 'class'; name one with --label (the columns are "
-            f"{listing(frame.columns) or 'only features'}), or pass --features-in-rows"
+            f"none of the columns ({listing(frame.columns)}) is called 'label' or 'class'; "
+            "name one with --label, or check --separator and --features-in-rows"
         )
     return found, None if groups is None else require_column(frame, groups, path=path)
 
@@ -124,7 +124,7 @@ def _read_tabular(
         raise InputError("has no rows")
     label, groups = _roles(frame, path, label, groups, labelled)
     roles = [name for name in (label, groups) if name is not None]
-    ids = _id_columns(frame, path, layout)
+    ids = _id_columns(frame, path, label, layout.id_column)
     row_id = next((name for name in ids if name != label and _identifies(frame[name])), None)
     if row_id is None:
         frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
@@ -153,18 +153,22 @@ def _read_tabular(
     return Table(np.require(values, requirements="CW"), features, rows, label, groups)
 
 
-def _id_columns(frame: pd.DataFrame, path: Path, layout: Layout) -> list[str]:
+def _id_columns(
+    frame: pd.DataFrame, path: Path, label: str | None, id_column: str | None
+) -> list[str]:
     """Columns that name or number the rows, the likeliest first."""
     ids = list(filter(ID_NAME.fullmatch, frame.columns.tolist()))
     first = frame.iloc[:, 0]
-    if first.dtype.kind in "iu":
-        # Five consecutive whole numbers are a counter, whatever its name.
-        if len(first) >= 5 and (np.diff(first) == 1).all():
+    if first.dtype.kind in "iu" and len(first) >= 5 and _identifies(first):
+        is_counter = first.max() - first.min() == len(first) - 1
+        is_counter &= len(first) >= 10 or first.is_monotonic_increasing
+        stands_apart = frame.shape[1] > 2 and frame.columns[1] == label
+        if is_counter or stands_apart:
             ids.append(first.name)
-    elif first.dtype.kind == "O" and first.is_unique and _number_like(first).mean() < 0.5:
+    elif first.dtype.kind == "O" and _identifies(first) and _number_like(first).mean() < 0.5:
         ids.insert(0, first.name)
-    if layout.id_column is not None:
-        chosen = require_column(frame, layout.id_column, path=path)
+    if id_column is not None:
+        chosen = require_column(frame, id_column, path=path)
         if not _identifies(frame[chosen]):
             raise InputError(f"the ids in column {chosen!r} must be present and distinct")
         ids.insert(0, chosen)
@@ -186,16 +190,17 @@ def holds_numbers(column: pd.Series) -> bool:
         return pd.to_numeric(column.dropna().astype(object), errors="coerce").notna().all()
     if not _number_like(column).any():
         return False
-    numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
-    for bad in (numbers.isna(), column.str.contains(",", na=False)):
-        if bad.any():
-            row, content = column.index[bad.argmax()], column.iloc[bad.argmax()]
-            cell = "is empty" if pd.isna(content) else f"holds {content!r}"
-            raise InputError(
-                f"row {row}, column {column.name!r} {cell}, but a plain number is needed; "
-                "correct it, check --decimal, or drop the column with --ignore"
-            )
-    return True
+    text = column.astype(str).astype(object).mask(column.isna(), "").str
+    is_word = pd.to_numeric(text.replace(",", "."), errors="coerce").isna()
+    # If every cell could be a number, the rarer of the two decimal marks is the fault.
+    marks = sorted((text.contains(mark, regex=False) for mark in ",."), key=sum)
+    suspects = [is_word & ~text.strip().isin(MISSING), *marks, is_word, ~is_word]
+    row = next(bad for bad in suspects if bad.any()).argmax()
+    raise InputError(
+        f"row {column.index[row]}, column {column.name!r} holds the text "
+        f"{text.strip().iloc[row]!r}, but a plain number is needed; "
+        "correct it, check --decimal, or drop the column with --ignore"
+    )
 
 
 def as_classes(column: pd.Series) -> pd.Series:

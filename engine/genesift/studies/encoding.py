@@ -20,7 +20,7 @@ from genesift.io.annotations import GeneSets
 from genesift.io.files import file_hash, require_writable
 from genesift.io.frames import AUTOMATIC, Layout
 from genesift.io.genes import read_labels
-from genesift.io.h5ad import write_h5ad
+from genesift.io.h5ad import read_record, write_h5ad
 from genesift.io.identifiers import Identifiers, read_aliases, read_names
 from genesift.io.networks import Network, read_network
 from genesift.io.streams import require_file
@@ -96,7 +96,7 @@ def encode(
     }
     write_h5ad(out, scores, genes, terms.terms, record)
     log.info(f"wrote {len(genes):,} genes × {len(terms.terms):,} terms to {out}")
-    return record
+    return read_record(out)
 
 
 def _read(sources: Sources, device: Device) -> tuple[Network, Identifiers, list[GeneSets]]:

@@ -1,0 +1,150 @@
+import json
+import tracemalloc
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from genesift.arrays import dense
+from genesift.errors import InputError
+from genesift.io import h5ad
+from genesift.io.frames import Layout
+from genesift.io.tables import read_table
+
+VALUES = np.array([[0.5, 3], [1.5, 0], [0, 7], [2.25, 1], [4, 1], [0.125, 9]])
+FRAME = pd.DataFrame(VALUES, columns=["IDS", "7157"]).assign(Class=[1, 0, 1, 0, 1, 0])
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(content, **options):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / "t.csv").write_text(text, "utf-8")
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("writer", ["csv", "parquet", "excel"])
+@pytest.mark.parametrize("index", [list("abcdef"), [40, 2, 31, 7, 5, 99]])
+def test_formats_agree_and_the_index_is_no_feature(tmp_path, writer, index):
+    path = tmp_path / f"t.{writer.replace('excel', 'xlsx')}"
+    getattr(FRAME.set_axis(index), f"to_{writer}")(path)
+    read = read_table(path)
+    np.testing.assert_array_equal(read.values, VALUES)
+    assert read.features.index.tolist() == ["IDS", "7157"]
+    assert read.rows.index.tolist() == list(map(str, index))
+    assert read.rows[read.label].dtype == np.int64
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        *((name, [40, 2, 31, 7, 5, 99]) for name in ["ID", "sample", "Patient ID", "MouseID"]),
+        ("Unnamed: 0", range(6)),
+        ("X", range(1, 7)),
+        ("tube", list("abcde7")),
+    ],
+)
+def test_id_columns_are_not_features(table, name, ids):
+    read = table(pd.DataFrame({name: ids}).join(FRAME))
+    assert read.features.index.tolist() == ["IDS", "7157"]
+    assert read.rows.index.tolist() == list(map(str, ids))
+
+
+def test_distinct_numbers_before_the_label_are_ids(table):
+    read = table(FRAME.assign(tag=[40, 2, 31, 7, 5, 99])[["tag", "Class", "IDS"]])
+    assert read.features.index.tolist() == ["IDS"]
+
+
+def test_roles_and_text_stay_in_rows(table):
+    frame = FRAME.assign(
+        cage=[1, 1, 2, 2, 3, 3], tag=range(6), site="north", age=3, y=list("aabbcc")
+    )
+    read = table(frame, label="Y", groups="CAGE", layout=Layout(id_column="tag", ignore=("age",)))
+    assert read.features.index.tolist() == ["IDS", "7157"]
+    assert (read.label, read.groups) == ("y", "cage")
+    assert read.rows.columns.tolist() == ["Class", "cage", "site", "y"]
+
+
+def test_the_label_is_optional_for_prediction(table):
+    assert table(FRAME.drop(columns="Class"), labelled=False).label is None
+    read = table(FRAME.assign(Class=[1, None, 0, 0, 1, 1]), labelled=False)
+    assert (len(read.rows), read.rows["Class"].isna().sum()) == (6, 1)
+
+
+@pytest.mark.parametrize("cell", ["n/a", "", "inf", "#DIV/0!", "about 3", '"1,234.5"', "12%"])
+def test_a_bad_cell_is_named(table, cell):
+    with pytest.raises(InputError, match=r"t\.csv: row s2, column 'y'"):
+        table(f"id,label,x,y\ns1,a,1,2.5\ns2,b,3,{cell}\ns3,b,1,2.5\n")
+
+
+def test_thousands_points_among_decimal_commas_are_not_fractions(table):
+    with pytest.raises(InputError, match=r"column 'y' holds the text '1\.234'"):
+        table("label;x;y\na;0,5;12\nb;1,25;1.234\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("kind,x\na,1\n", {}, "--label"),
+        ("kind,x\na,1\n", {"label": "kinf"}, "did you mean 'kind'"),
+        ("label,x\na,1\nNA,2\n", {}, "row 2 has no label"),
+        ("label,x\ntumour,1\nTumour,2\n", {}, "both 'tumour' and 'Tumour'"),
+        ("label,g,x\na,1,1\nb,,2\n", {"groups": "g"}, "row 2 has no group"),
+        ("label,site\na,north\n", {}, "no numeric feature"),
+        ("label,g,x\na,1,1\nb,1,2\n", {"layout": Layout(id_column="g")}, "distinct"),
+    ],
+)
+def test_unusable_tables(table, content, options, message):
+    with pytest.raises(InputError, match=message):
+        table(content, **options)
+
+
+def write_anndata(path, X, labels):
+    rows = pd.DataFrame({"label": labels}, pd.Index(map(str, range(X.shape[0])), dtype=object))
+    anndata.AnnData(X, obs=rows).write_h5ad(path)
+    return path
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_h5ad_rows_without_a_label_are_left_out(tmp_path, monkeypatch, form, dtype):
+    monkeypatch.setattr(h5ad, "_BLOCK_VALUES", 20)
+    rng = np.random.default_rng(0)
+    X, labels = rng.poisson(0.5, (40, 7)).astype(dtype), rng.choice([0, 1, np.nan], 40)
+    path = write_anndata(tmp_path / "t.h5ad", form(X), labels)
+    read = read_table(path)
+    assert sparse.issparse(read.values) == (form is not np.asarray)
+    np.testing.assert_array_equal(dense(read.values), X[~np.isnan(labels)])
+    assert read.rows["label"].dtype == np.int64
+    np.testing.assert_array_equal(dense(read_table(path, labelled=False).values), X)
+
+
+def test_sparse_h5ad_is_read_without_a_second_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr(h5ad, "_BLOCK_VALUES", 2**14)
+    X = sparse.csr_matrix(np.ones((1000, 1000), np.float32))
+    path = write_anndata(tmp_path / "t.h5ad", X, np.append(np.nan, np.arange(999) % 2))
+    tracemalloc.start()
+    read_table(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * 8 * X.nnz
+
+
+def test_damaged_and_newer_h5ad_files_are_refused(tmp_path):
+    path = write_anndata(tmp_path / "t.h5ad", sparse.csr_matrix(VALUES), [0, 1] * 3)
+    with h5py.File(path, "r+") as file:
+        file["X/indices"][0] = 99
+    with pytest.raises(InputError, match="indices"):
+        read_table(path)
+    with h5py.File(path, "r+") as file:
+        anndata.io.write_elem(file["uns"], "genesift", json.dumps({"format": 99}))
+    with pytest.raises(InputError, match="newer genesift"):
+        read_table(path)
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(InputError, match="truncated"):
+        read_table(path)
