@@ -101,6 +101,17 @@ def test_a_test_row_is_scored_without_the_other_test_rows_or_any_test_label():
     np.testing.assert_array_equal(changed[0], score_one(model, split, 30)[0])
 
 
+@pytest.mark.parametrize("min_leaf", [1, 4])
+def test_sixteen_cuts_find_the_best_split_among_sixteen_values(min_leaf):
+    rng = np.random.default_rng(0)
+    X = rng.integers(16, size=(1_200, 20)).astype(float)
+    split = make_split(
+        X, (X[:, 0] + X[:, 7] + rng.integers(12, size=1_200)).astype(int) // 14, 1_000
+    )
+    few, every = (Forest(trees=5, cuts=cuts, min_leaf=min_leaf) for cuts in (16, 256))
+    np.testing.assert_array_equal(score_one(few, split, 20), score_one(every, split, 20))
+
+
 def test_the_seed_changes_the_forest():
     split = random_split(3, n_columns=30)
     first, second = (score_one(Forest(), replace(split, seed=seed), 30) for seed in (0, 1))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift_kernels.forest.bins import BINS, BLOCK
-from genesift_kernels.forest.candidates import Candidates, deal, layout, strides_for
+from genesift_kernels.forest.candidates import LANES, Candidates, deal, layout, strides_for
 from genesift_kernels.forest.recursion import (
     BIN,
     COLUMN,
@@ -22,8 +22,8 @@ from genesift_kernels.forest.recursion import (
     task_stack,
 )
 from genesift_kernels.forest.simd import kernel
-from genesift_kernels.forest.splits import Growth, workspace
 from genesift_kernels.forest.threads import in_threads, thread_count
+from genesift_kernels.forest.workspace import Growth, workspace
 
 _ROWS_PER_JOB = 1 << 14
 _VOTES_AT_ONCE = 1 << 25
@@ -161,6 +161,7 @@ def peak_memory(
     n_sets, n_members = layout(size, int(_strides(np.array([size]), random)[0]))
     tables = n_rows * (size + n_sets * n_members) + 8 * BINS * size
     per_thread = n_rows * (3 * 8 * min(BLOCK, size) + 8 * n_classes + 64)
+    per_thread += 4 * BINS * LANES * (n_classes + 2)
     votes = 2 * 8 * min(n_test * n_classes * size, _VOTES_AT_ONCE)
     # Random labels give about a node a row, and joining the trees makes two more copies.
     nodes = 3 * 4 * n_trees * n_train * (COUNTS + n_classes)

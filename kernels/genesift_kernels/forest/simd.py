@@ -111,6 +111,18 @@ def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def bit_mask(typing: Any, condition: Any) -> Any:
+    """64 booleans as the bits of an integer, the first lane lowest."""
+    return types.uint64(condition), lambda _, builder, __, x: builder.bitcast(x[0], ir.IntType(64))
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set; there must be one."""
+    return bits(bits), lambda _, builder, __, x: builder.cttz(x[0], ir.IntType(1)(1))
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start to read a byte's cache line. Any offset is safe."""
 
