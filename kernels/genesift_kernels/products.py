@@ -19,6 +19,8 @@ PANEL = 128
 PARTS = 128
 """Rows are dealt out to this many parts in turn, which evens out long and short ones."""
 _DENSE_CELLS_AT_ONCE = 1 << 24
+_FEWEST_FOR_BLAS = 64
+"""With fewer columns than this, adding in place beats a faster product into a copy."""
 
 
 def times_vectors(matrix: Any, vectors: np.ndarray) -> np.ndarray:
@@ -44,8 +46,8 @@ def add_product(total: Array, left: Any, right: Any) -> None:
 
     `total` is a NumPy or CuPy array; the factors are dense or sparse, on the host. All are float32.
     """
-    if sparse.issparse(left) and not on_gpu(total):
-        left = left.tocsr()
+    if not on_gpu(total) and (sparse.issparse(left) or left.shape[1] < _FEWEST_FOR_BLAS):
+        left = sparse.csr_array(left)
         _add_panels(total, left.data, left.indices, left.indptr, as_panels(right))
         return
     left, right = dense_beside(total, left), dense_beside(total, right)

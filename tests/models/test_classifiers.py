@@ -64,7 +64,7 @@ def gaps(scores):
     return np.sinh(np.log(scores / scores.max(axis=1, keepdims=True), dtype=float))
 
 
-@pytest.mark.parametrize("penalty", [2, 0.02])
+@pytest.mark.parametrize("penalty", [1000, 2, 0.02])
 def test_logistic_matches_scikit_learn(split, penalty):
     sizes = np.arange(1, 151, 4)
     scores = Logistic(penalty).scores(split, sizes)

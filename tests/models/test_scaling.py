@@ -41,9 +41,9 @@ def test_sparse_and_dense_agree(dtype, columns):
     stored = sparse.csr_array(np.ones_like(X))
     stored.data[:] = X.ravel()  # Explicit zeros must count as zeros.
     expected = Scaling.fit(X[:300]).apply(X[300:])
-    for matrix in (sparse.csr_array(X), stored):
+    for matrix in (sparse.csr_array(X), stored, sparse.csc_array(X), stored.tocsc()):
         scaled = Scaling.fit(matrix[:300]).apply(matrix[300:])
-        assert scaled.format == "csr" and scaled.dtype == np.float32
+        assert scaled.format == matrix.format and scaled.dtype == np.float32
         np.testing.assert_allclose(scaled.toarray(), expected, rtol=1e-6, atol=1e-6)
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from genesift.arrays import Matrix, is_sparse
 from genesift.device import Device
@@ -69,9 +71,17 @@ class Logistic(Model):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
             by_row = block.tocsr() if is_sparse(block) else block
             problem = Problem(by_row, block.T, labels, weights.astype(np.float32), widths)
-            coefficients = problem.solve(np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])]))
+            # Sparse products use Numba's threads, which idle BLAS threads would slow by spinning.
+            with _thread_pools().limit(limits=1 if is_sparse(block) else None, user_api="blas"):
+                last = np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])])
+                coefficients = problem.solve(last)
             last = coefficients[:, -1]
             yield coefficients
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _after_ones(block: Matrix) -> Matrix:

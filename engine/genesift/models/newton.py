@@ -44,22 +44,26 @@ class Problem:
     def solve(self, start: np.ndarray) -> np.ndarray:
         """The coefficients, from a start (logits × columns) that lies in the smallest subset."""
         coefficients = np.repeat(start[:, None], len(self.widths), axis=1)
-        logits = _times(self.design, coefficients).astype(np.float64)
+        logits = _times(self.design, start[:, None]).astype(np.float64)
         targets = self.labels == np.arange(self.labels.max() + 1)[-len(start) :, None, None]
         precondition = self._preconditioner(_fitted(logits[:, 0]))
+        logits = np.repeat(logits, len(self.widths), axis=1)
+        # Light weights leave the intercept flatter than the penalty keeps the other columns.
+        tolerance = _TOLERANCE * min(1, self.weights.sum() / 4)
         running = np.ones(len(self.widths), bool)
         for _ in range(_MOST_STEPS):
             fitted = _fitted(logits)
             gradient = self._pull_back(fitted - targets, coefficients)
             # The penalty makes the gradient's norm a bound on the distance to the optimum.
             error = _dot(gradient, gradient)
-            enough = _TOLERANCE**2 * _dot(coefficients[..., 1:], coefficients[..., 1:])
+            enough = tolerance**2 * _dot(coefficients[..., 1:], coefficients[..., 1:])
             running &= error > enough
             if not running.any():
                 break
             goal = np.where(running, np.maximum(_FORCING**2 * error, enough / 2), np.inf)
-            step = self._newton_step(gradient, fitted.astype(np.float32), precondition, goal)
-            change = _times(self.design, step)
+            step, change = self._newton_step(
+                gradient, fitted.astype(np.float32), precondition, goal
+            )
             length = self._step_length(coefficients, logits, step, change)
             coefficients += length * step
             logits += length * change
@@ -100,9 +104,12 @@ class Problem:
 
     def _newton_step(
         self, gradient: np.ndarray, fitted: np.ndarray, precondition: Operator, goal: np.ndarray
-    ) -> np.ndarray:
-        """Conjugate gradients, until each subset's squared residual meets its goal."""
-        step, residual = np.zeros_like(gradient), -gradient
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The step and its change to the logits, by conjugate gradients.
+
+        Each subset runs until its squared residual meets its goal.
+        """
+        step, change, residual = np.zeros_like(gradient), np.zeros_like(fitted), -gradient
         direction, alignment = np.zeros_like(gradient), np.zeros(len(goal), np.float32)
         running = np.ones(len(goal), bool)
         for _ in range(_MOST_INNER_STEPS):
@@ -112,12 +119,13 @@ class Problem:
             descent = precondition(residual)
             previous, alignment = alignment, _dot(residual, descent)
             direction = descent + _ratio(alignment, previous, running) * direction
-            change = fitted * _times(self.design, direction)
-            curved = self._pull_back(change - fitted * change.sum(axis=0), direction)
+            moved = _times(self.design, direction)
+            curved = self._pull_back(fitted * (moved - (fitted * moved).sum(axis=0)), direction)
             length = _ratio(alignment, _dot(direction, curved), running)
             step += length * direction
+            change += length * moved
             residual -= length * curved
-        return step
+        return step, change
 
     def _step_length(
         self, coefficients: np.ndarray, logits: np.ndarray, step: np.ndarray, change: np.ndarray

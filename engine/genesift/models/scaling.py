@@ -1,5 +1,6 @@
 """The input transform that the models share: asinh, then a shift and a scale per column."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ _SMALLEST_SPREAD = 1e-12
 """Bounds the scale, so that squares of unseen values stay finite in float32."""
 _RESOLUTION = 1e-6
 """Spread below this share of the mean is rounding in float32, and is not blown up."""
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,8 @@ class Scaling:
         scale = (peak > 0) * peak.clip(*_USUAL_PEAK) / np.maximum(peak, _SMALLEST_SPREAD)
 
         filled = np.flatnonzero(2 * n_nonzero > n_rows)
-        width = max(1, _CELLS_AT_ONCE // n_rows)
-        for start in range(0, len(filled), width):
-            columns = filled[start : start + width]
-            values = np.arcsinh(dense(block[:, columns]), dtype=np.float64)
+        for columns, raw in _in_stretches(block, filled):
+            values = np.arcsinh(raw, dtype=np.float64)
             shift[columns] = mean = values.mean(axis=0)
             floor = np.maximum(_RESOLUTION * np.abs(mean), _SMALLEST_SPREAD)
             scale[columns] = (np.ptp(values, axis=0) > 0) / np.maximum(values.std(axis=0), floor)
@@ -69,6 +68,18 @@ class Scaling:
         rows = np.tile(np.arange(n_rows, dtype=index), filled.shape[1])
         starts = np.cumsum(np.r_[0, n_rows * shifted], dtype=index)
         return kept + sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
+
+
+def _in_stretches(block: Matrix, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """These columns and their dense values, few enough at a time to stay in the cache."""
+    width = max(16, _CELLS_AT_ONCE // block.shape[0])
+    chosen = block[:, columns].tocsc() if is_sparse(block) else None
+    for start in range(0, len(columns), width):
+        some = slice(start, start + width)
+        yield (
+            columns[some],
+            block[:, columns[some]] if chosen is None else chosen[:, some].toarray(),
+        )
 
 
 def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
