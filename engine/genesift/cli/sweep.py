@@ -17,6 +17,7 @@ from genesift.cli.app import (
     TableArgument,
     app,
 )
+from genesift.cli.compute import with_compute
 from genesift.cli.console import working
 from genesift.cli.layout import option_group, with_layout
 from genesift.cli.rank import BinningOption, BinsOption, CriterionOption, WidthOption
@@ -26,24 +27,6 @@ if TYPE_CHECKING:
     from genesift.io.frames import Layout
     from genesift.sweep.search import Compute
     from genesift.sweep.settings import Search
-
-
-def _compute(
-    device: DeviceOption = "auto",
-    workers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Start N local dask workers.  [default: one per GPU]"),
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Join a running dask scheduler.")
-    ] = None,
-) -> "Compute":
-    from genesift.sweep.search import Compute
-
-    return Compute(device=device, workers=workers, client=scheduler)
-
-
-with_compute = option_group("compute", _compute)
 
 
 def _search(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from genesift.arrays import Matrix, dense, is_sparse
 from genesift.device import Device
@@ -61,6 +62,8 @@ class Model(ABC):
     uses_gpu: ClassVar[bool] = False
     batches_folds: ClassVar[bool] = False
     """Whether `scores_together` gains from having all folds in one task."""
+    sizes_together: ClassVar[int] = 32
+    """Tasks hold a multiple of this many sizes, so that those can share their work."""
 
     @abstractmethod
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
@@ -80,8 +83,10 @@ class Model(ABC):
 
     def fit(self, split: Split, size: int) -> State:
         """Train on one subset. By default the training columns are kept, to refit on use."""
+        block = split.block(split.train, size)
+        parts = ("data", "indices", "indptr") if is_sparse(block) else ()
         return {
-            "columns": dense(split.block(split.train, size)),
+            **({part: getattr(block, part) for part in parts} or {"columns": block}),
             "labels": split.labels,
             "n_classes": np.array(split.n_classes),
             "balanced": np.array(split.balanced),
@@ -90,10 +95,18 @@ class Model(ABC):
 
     def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
         """Probabilities, rows × classes, for `X` holding the fitted columns in rank order."""
-        n_train, size = state["columns"].shape
+        n_train, size = len(state["labels"]), X.shape[1]
+        if "columns" in state:
+            both = np.vstack([state["columns"], dense(X)])
+        else:
+            kept = sparse.csr_array(
+                (state["data"], state["indices"], state["indptr"]), (n_train, size)
+            )
+            kept.check_format()
+            both = sparse.vstack([kept, sparse.csr_array(X)], format="csr")
         rows = np.arange(n_train + X.shape[0])
         split = Split(
-            X=np.vstack([state["columns"], dense(X)]),
+            X=both,
             y=np.pad(state["labels"], (0, X.shape[0])),
             train=rows[:n_train],
             test=rows[n_train:],

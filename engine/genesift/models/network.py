@@ -20,6 +20,7 @@ from genesift.models.scaling import Scaling
 _CPU_STACK_BYTES = 2**24
 """Folds train together on a CPU only while their inputs fit its cache."""
 _CPU_SIZES = 4
+"""Sizes that share each batch on a CPU; more would push their weights out of the cache."""
 _GPU_WEIGHT_ROWS = 2**21
 """Input weights of all the networks in one call on a GPU: about 4 GB at 32 LSTM units."""
 
@@ -56,6 +57,7 @@ class Network(trainer.Training, Model):
 
     uses_gpu: ClassVar[bool] = True
     batches_folds: ClassVar[bool] = True
+    sizes_together: ClassVar[int] = _CPU_SIZES
 
     min_steps: int = 128
 

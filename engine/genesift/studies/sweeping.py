@@ -60,7 +60,7 @@ def sweep_table(
 ) -> dict[str, Any]:
     """Sweep the table at `path`, resuming any work that `out` holds. Returns the summary.
 
-    `notes` go into the summary as they are.
+    `notes` go into the summary, and may hold the `seconds` of earlier stages.
     """
     compute = _with_every_gpu(compute)
     table = read_table(path, label=plan.label, groups=plan.groups, layout=plan.layout)
@@ -72,7 +72,8 @@ def sweep_table(
         if not overwrite:
             _protect_results(out, described)
         sweep = search(study, compute, out / "checkpoints", progress)
-        content = {**(notes or {}), **described, **export.summarize(sweep), "encoding": encoding}
+        content = {**described, **export.summarize(sweep), "encoding": encoding, **(notes or {})}
+        content["seconds"] = content["seconds"] | sweep.seconds
         given = plan.ranking if isinstance(plan.ranking, Path) else None
         with publishing(out) as staged:
             export.write_files(sweep, table.features, table.rows.index, staged)

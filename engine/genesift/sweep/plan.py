@@ -16,8 +16,6 @@ from genesift.sweep.problem import Problem
 _TASK_CELLS = {"cpu": 3e8, "gpu": 1e12}
 """Rows × columns, summed over a task's fits: some seconds of work, and the most a kill loses."""
 _FIT_OVERHEAD_CELLS = 2e5
-_SIZES_TOGETHER = 4
-"""Tasks hold a multiple of this many sizes, which is what networks batch on a CPU."""
 _FOLDS_TOGETHER = 10
 
 
@@ -36,7 +34,7 @@ def plan(model: Model, sizes: np.ndarray, problem: Problem, device: Device) -> I
     folds = range(len(problem.folds))
     # With SMOTE each fold holds its own copy of the matrix.
     together = _FOLDS_TOGETHER if model.batches_folds and problem.correction != "smote" else 1
-    budget = _TASK_CELLS[device if model.batches_folds else "cpu"]
+    budget = _TASK_CELLS[device if model.uses_gpu else "cpu"]
     for chunk in [sizes] if model.all_sizes else _chunks(model, sizes, len(problem.y), budget):
         for first in folds[::together]:
             yield Task(folds[first : first + together], chunk)
@@ -46,7 +44,7 @@ def _chunks(model: Model, sizes: np.ndarray, n_rows: int, budget: float) -> Iter
     for _, alike in groupby(sizes.tolist(), model.shape_of):
         chunk, cells = [], 0.0
         for size in alike:
-            if cells >= budget and len(chunk) % _SIZES_TOGETHER == 0:
+            if cells >= budget and len(chunk) % model.sizes_together == 0:
                 yield np.array(chunk)
                 chunk, cells = [], 0.0
             chunk.append(size)

@@ -1,0 +1,1 @@
+"""The configs that `genesift run` knows by name."""

@@ -1,0 +1,112 @@
+"""A whole study from its config, reusing each stage while its inputs are unchanged."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from genesift.device import resolve_device
+from genesift.errors import InputError
+from genesift.io.files import file_hash, replacing
+from genesift.io.streams import require_file
+from genesift.progress import Progress, silent
+from genesift.studies.config import SweepConfig
+from genesift.studies.encoding import Sources, encode
+from genesift.studies.fetching import fetch
+from genesift.studies.labelling import label_genes
+from genesift.studies.sweeping import KEEP_OR_REPLACE, sweep_table
+from genesift.sweep.checkpoints import fingerprint
+from genesift.sweep.results import SUMMARY, claimed
+from genesift.sweep.search import Compute
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Stages:
+    """The files that lead up to a sweep, each beside a stamp of what it was made from."""
+
+    out: Path
+    overwrite: bool
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def ensure(self, stage: str, name: str, settings: Any, make: Callable[[Path], object]) -> Path:
+        target = self.out / "stages" / name
+        stamp, wanted = target.with_suffix(".stamp"), f"1 {fingerprint(_hashed(asdict(settings)))}"
+        if target.exists() and stamp.exists():
+            if stamp.read_text() == wanted:
+                log.info("%s: reused, since its inputs are unchanged", target)
+                return target
+            if (self.out / SUMMARY).exists() and not self.overwrite:
+                raise InputError(
+                    f"{self.out}: holds results from other files or settings for [{stage}]; "
+                    f"{KEEP_OR_REPLACE}"
+                )
+            # Neither the old inputs nor the new may be taken to match a half-replaced pair.
+            stamp.write_text("")
+        start = time.perf_counter()
+        make(target)
+        with replacing(stamp) as partial:
+            partial.write_text(wanted)
+        self.seconds[stage] = round(time.perf_counter() - start, 2)
+        return target
+
+
+def _hashed(settings: Any) -> Any:
+    """Settings with each file's content in place of its path, so that data may move."""
+    if isinstance(settings, Path):
+        require_file(settings)
+        return file_hash(settings)
+    if isinstance(settings, dict):
+        return {key: _hashed(value) for key, value in settings.items()}
+    return list(map(_hashed, settings)) if isinstance(settings, tuple) else settings
+
+
+def run_study(
+    config: SweepConfig,
+    out: Path,
+    compute: Compute,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    notes: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Fetch, label, encode and sweep, as far as `config` asks. Returns the summary."""
+    stages, table = _Stages(out, overwrite), config.source
+    if isinstance(config.plan.ranking, Path):
+        require_file(config.plan.ranking)
+    with claimed(out):
+        if isinstance(table, Sources):
+            table = _encoded(config, table, stages, compute, progress)
+        notes = {**(notes or {}), "seconds": stages.seconds}
+        return sweep_table(
+            table, out, config.plan, compute, overwrite=overwrite, progress=progress, notes=notes
+        )
+
+
+def _encoded(
+    config: SweepConfig, sources: Sources, stages: _Stages, compute: Compute, progress: Progress
+) -> Path:
+    # With a scheduler, --device speaks of the workers, and this may be a login node.
+    device = resolve_device(
+        "auto" if compute.client and compute.device == "gpu" else compute.device
+    )
+    if config.fetch is not None:
+        fetch(config.fetch, config.data, progress=progress)
+    for path in sources.files().values():
+        require_file(path)
+    if config.label is not None:
+        options = dict(vars(config.label))
+        expression = options.pop("expression")
+        labels = stages.ensure(
+            "label", "labels.tsv", config.label, lambda to: label_genes(expression, to, **options)
+        )
+        sources = replace(sources, labels=labels)
+    return stages.ensure(
+        "encode",
+        "features.h5ad",
+        sources,
+        lambda to: encode(sources, to, device=device, progress=progress),
+    )
