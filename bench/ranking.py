@@ -41,12 +41,14 @@ def run(options: Options) -> Iterator[Measurement]:
     if not options.quick:
         yield _ranked("sparse gene table", X, y, options, top=500, peers=False)
         yield _ranked("gene table as a dense array", X.toarray(), y, options, peers=False)
+        # Narrow enough for praznik to rank in full.
+        yield _ranked("every 32nd column of the gene table", X[:, ::32], y, options)
     X, y = dense_table(rows, columns, 2, seed=0)
     yield _ranked("dense three-state table", _states(X).T.astype("f4", "C"), y, options)
     X, y = dense_table(rows, columns, 33, seed=0)
     yield _ranked("dense continuous table, 33 classes", X, y, options)
     small = _small_table(options)
-    frame = pd.read_csv(small).set_index("label")
+    frame = pd.read_csv(small).set_index("class")
     yield _ranked(
         "small table", frame.select_dtypes("number").to_numpy(float), frame.index, options
     )
@@ -66,11 +68,16 @@ def _ranked(
     times, figures, notes = {}, {}, []
     if peers:
         states, codes = _states(X), np.unique(y, return_inverse=True)[1]
+        # Peers would rank a constant column, at a score of 0, above those with negative scores.
+        varying = np.flatnonzero(np.ptp(states, axis=1))
+        states = states[varying]
         share = 0.02 if options.quick else 1
         if has_r("praznik"):
             k = int(np.clip(share * PRAZNIK_CELLS / states.size, 3, len(states)))
             times["praznik"], order, scores = _praznik(states, codes, k, options.scratch)
-            figures["ranks checked against praznik"] = _agreement(ranking, order, scores, states)
+            figures["ranks checked against praznik"] = _agreement(
+                ranking, varying, order, scores, states
+            )
             notes += [f"praznik timed on the top {k:,}, scaled by pairs"] * (k < len(states))
         if find_spec("fast_select"):
             k = min(len(states), int((2 * share * FAST_SELECT_CELLS / len(codes)) ** 0.5))
@@ -111,18 +118,18 @@ def _praznik(
     return first + (total - first) * p * (p - 1) / 2 / pairs, order.astype(int), scores
 
 
-def _agreement(ranking: Ranking, order: np.ndarray, scores: np.ndarray, states: np.ndarray) -> int:
+def _agreement(
+    ranking: Ranking, varying: np.ndarray, order: np.ndarray, scores: np.ndarray, states: np.ndarray
+) -> int:
     """How many ranks have equal scores before a tie, broken two ways, lets the orders part."""
-    n_varying = len(ranking.order) - len(ranking.constant)
-    for rank, (ours, theirs) in enumerate(zip(ranking.order[:n_varying], order, strict=False)):
-        if np.ptp(states[theirs]) == 0:
-            return rank
+    for rank, theirs in enumerate(order):
+        ours = np.searchsorted(varying, ranking.order[rank])
         if abs(ranking.score[rank] - scores[rank]) > 1e-10:
             raise AssertionError(f"rank {rank + 1} differs from praznik's, and is no tie")
         pairs = len(np.unique(3 * states[ours] + states[theirs]))
         if not pairs == len(np.unique(states[ours])) == len(np.unique(states[theirs])):
             return rank + 1
-    return min(n_varying, len(order))
+    return len(order)
 
 
 def _fast_select(states: np.ndarray, codes: np.ndarray, k: int, options: Options) -> float:
@@ -140,7 +147,7 @@ def _small_table(options: Options) -> Path:
         return options.data / "tables" / "colon.csv.gz"
     X, y = dense_table(62, 2_000, 2, seed=0)
     path = options.scratch / "small.csv.gz"
-    pd.DataFrame(X).add_prefix("f").assign(label=y).to_csv(path, index=False)
+    pd.DataFrame(X).add_prefix("f").assign(**{"class": y}).to_csv(path, index=False)
     return path
 
 

@@ -63,7 +63,7 @@ def test_bad_input_is_named_and_earlier_results_stay(rank, frame, tmp_path, chan
 
 
 def test_the_table_is_not_overwritten(rank, frame, tmp_path):
-    assert "is the table itself" in rank(frame, "--out", tmp_path / "table.csv", fails=True)
+    assert "is an input" in rank(frame, "--out", tmp_path / "table.csv", fails=True)
 
 
 @pytest.mark.parametrize(

@@ -170,6 +170,7 @@ def test_sparse_input_is_never_made_dense():
         ({"y": np.zeros(20)}, "only one class"),
         ({"X": np.ones((20, 3), np.float32)}, "every feature is constant"),
         ({"X": np.full((20, 3), np.nan)}, "row 0, column '0' holds nan"),
+        ({"X": np.ones((10_001, 1)), "y": np.arange(10_001)}, "10,001 classes"),
         ({"top": 0}, "top must be"),
         ({"top": 2.5}, "top must be"),
         ({"criterion": "midd"}, "did you mean 'mid'"),

@@ -1,5 +1,6 @@
 """`genesift rank`, and the mRMR options that other commands share."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -25,6 +26,16 @@ WidthOption = Annotated[
 BinsOption = Annotated[int, typer.Option(metavar="N", help="Bins for binning 'quantile'.")]
 
 
+def _start_numba() -> None:
+    """Numba would import scipy.linalg only to look for BLAS: a tenth of a small table's time."""
+    if "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+        try:
+            import numba.np.arraymath  # noqa: F401
+        finally:
+            del sys.modules["scipy.linalg"]
+
+
 @app.command(epilog="Example: genesift rank table.csv --top 500 --out ranking.tsv")
 @with_layout
 def rank(
@@ -47,6 +58,7 @@ def rank(
         from genesift.ranking.mrmr import Mrmr
         from genesift.studies.ranking import rank_table
 
+        _start_numba()
         ranker = Mrmr(criterion=criterion, binning=binning, width=width, bins=bins)
         rank_table(
             table,

@@ -22,6 +22,7 @@ __all__ = ["Criterion", "Mrmr", "Ranking", "mrmr"]
 Criterion = Literal["mid", "miq"]
 
 QUOTIENT_OFFSET = 0.0001
+MOST_CLASSES = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,11 @@ class Mrmr(Binning):
         names: pd.Index | None = None,
     ) -> Ranking:
         """Rank a checked matrix from `rows` alone. `codes` holds a class for every row of `X`."""
+        if codes.max() >= MOST_CLASSES:
+            raise InputError(
+                f"the labels hold {codes.max() + 1:,} classes, but mRMR takes at most "
+                f"{MOST_CLASSES:,}; are they ids or measurements?"
+            )
         xp = namespace(device)
         rows = np.arange(X.shape[0]) if rows is None else np.array(rows, np.int64)
         names = pd.RangeIndex(X.shape[1]) if names is None else names

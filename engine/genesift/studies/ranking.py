@@ -20,7 +20,7 @@ from genesift.io.frames import (
     require_column,
     write_tsv,
 )
-from genesift.io.streams import blaming
+from genesift.io.streams import blaming, require_distinct
 from genesift.io.tables import read_table
 from genesift.progress import Progress, silent
 from genesift.ranking.mrmr import Mrmr
@@ -43,8 +43,7 @@ def rank_table(
     """Rank the features of the table at `path` on all its rows, and write them to `out`."""
     require_at_least(1, top=top)
     require_writable(out)
-    if out.exists() and path.exists() and out.samefile(path):
-        raise InputError(f"{out}: is the table itself; choose another --out")
+    require_distinct(out, [path])
     where = resolve_device(device)
     table = read_table(path, label=label, layout=layout)
     n_rows, names = len(table.rows), table.features.index

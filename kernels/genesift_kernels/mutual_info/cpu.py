@@ -139,7 +139,8 @@ def _information(
                 words[n_words] = word
                 n_words += np.uint64(bits[plane, word] != 0)
             for panel in range(len(panels)):
-                _count_lanes(bits[plane], words[:n_words], panels[panel], joint[panel * LANES :])
+                lanes = joint[panel * LANES :]
+                _count_lanes(bits[plane], words[:n_words], panels[panel], lanes)  # type: ignore
             _add_row(joint, left.counts[plane], owners, table, further, total)
             rows_left -= left.counts[plane]
             for lane in range(len(counts)):
