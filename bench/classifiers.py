@@ -1,6 +1,6 @@
 """kNN, naive Bayes, the SVM and logistic regression against scikit-learn loops, on one fold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from bench.harness import Measurement, Options, first_and_warm, timed
 from bench.inputs import dense_table, gene_table
-from genesift.arrays import Matrix, dense, is_sparse
+from genesift.arrays import Matrix, dense
 from genesift.models.base import Model, Split
 from genesift.models.bayes import Bayes
 from genesift.models.inputs import scaled_blocks
@@ -52,13 +53,15 @@ def _first_fold(X: Matrix, y: np.ndarray, options: Options) -> Split:
 def _against_loop(model: Model, split: Split, sizes: np.ndarray, name: str) -> Measurement:
     first, warm, scores = first_and_warm(lambda: model.scores(split, sizes))
     train, test = scaled_blocks(split, sizes[-1])
-    # Of the peers, only logistic regression can gain from sparse input.
-    layouts = [dense, sparse.csr_array] if model == Logistic() and is_sparse(train) else [dense]
+    # The peer's best time counts. Logistic regression can gain from sparse input or one thread.
+    ways: list[tuple[Callable[[Matrix], Matrix], int | None]] = [(dense, None)]
+    if isinstance(model, Logistic):
+        ways += [(dense, 1), (sparse.csr_array, 1)]
     sample = np.linspace(0, len(sizes) - 1, PEER_SIZES).astype(int)
     seconds, same = [], []
     for index in sample:
         own, new = train[:, : sizes[index]], test[:, : sizes[index]]
-        runs = [_run_peer(model, split, layout(own), layout(new)) for layout in layouts]
+        runs = [_run_peer(model, split, lay(own), lay(new), threads) for lay, threads in ways]
         seconds.append(min(taken for taken, _ in runs))
         same.append(runs[0][1] == scores[index].argmax(axis=1))
     return Measurement(
@@ -71,7 +74,9 @@ def _against_loop(model: Model, split: Split, sizes: np.ndarray, name: str) -> M
     )
 
 
-def _run_peer(model: Model, split: Split, train: Matrix, test: Matrix) -> tuple[float, np.ndarray]:
+def _run_peer(
+    model: Model, split: Split, train: Matrix, test: Matrix, threads: int | None
+) -> tuple[float, np.ndarray]:
     peer = _peer(model, split, train)
 
     def predict() -> np.ndarray:
@@ -80,7 +85,8 @@ def _run_peer(model: Model, split: Split, train: Matrix, test: Matrix) -> tuple[
             return (peer.predict_proba(test) * split.class_weights()).argmax(axis=1)
         return peer.predict(test)
 
-    return timed(predict)
+    with threadpool_limits(threads):
+        return timed(predict)
 
 
 def _peer(model: Model, split: Split, train: Matrix) -> Any:

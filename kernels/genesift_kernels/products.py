@@ -81,8 +81,7 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return spare[-spare.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
-@intrinsic(prefer_literal=True)
-def add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width: Any) -> Any:
+def _add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width: Any) -> Any:
     """`out[:width] += factors @ source[rows]`, summed in order, for contiguous float32 arrays.
 
     `source` is `width` wide. This uses LLVM's portable vectors, because Numba's own loops would
@@ -111,6 +110,9 @@ def add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width:
         builder.store(builder.load(total), target, align=4)
 
     return types.void(out, factors, rows, source, width), generate
+
+
+add_rows: Any = intrinsic(prefer_literal=True)(_add_rows)
 
 
 @njit(cache=True, parallel=True)
