@@ -96,7 +96,7 @@ def _votes(
     n_spans = min(n_sizes, max(1, n_threads // len(keys)))
     spans = pairwise(n_sizes * span // n_spans for span in range(n_spans + 1))
     in_threads(
-        lambda job: _grow(sets, growth, class_counts, *job, output),
+        lambda job: _grow(sets, growth, class_counts, job[0], job[1], output),
         product(np.array_split(keys, n_jobs), spans),
         cancel=lambda: output.cancelled.fill(True),
     )

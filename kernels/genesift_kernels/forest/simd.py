@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, njit, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 # Without reference counts, which threads would contend for, a function cannot allocate arrays.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+intrinsic: Any = extending.intrinsic
 _INT32 = ir.IntType(32)
 
 
