@@ -24,23 +24,39 @@ def predict_table(
     layout: Layout = AUTOMATIC,
     device: DeviceChoice = "auto",
 ) -> pd.DataFrame:
-    """Write each row's class and probabilities, from the winning model unless one is named."""
+    """Write each row's class and probabilities, from the winning model unless one is named.
+
+    For the `cnn` study, `path` holds genes × samples as in training.
+    """
     resolve_device(device)
     require_writable(out)
     if out.exists() and path.exists() and out.samefile(path):
         raise InputError(f"{out}: is the table itself; choose another --out")
     summary = read_summary(folder)
-    if summary["study"] != "sweep":
+    if summary["study"] == "sweep":
+        model = model or summary["winner"]["model"]
+        require_choice("model", model, summary["models"])
+        calls = _sweep_calls(folder, model, path, layout, device)
+    elif summary["study"] == "cnn":
+        from genesift.studies.cnn_files import predict_samples
+
+        require_choice("model", model or "cnn", ["cnn"])
+        scores = predict_samples(folder, path, layout=layout, device=device)
+        calls = _calls(scores.index, scores.columns.to_numpy(), scores.to_numpy())
+    else:
         raise InputError(f"{folder}: the {summary['study']} study keeps no model to predict with")
-    model = model or summary["winner"]["model"]
-    require_choice("model", model, summary["models"])
+    write_tsv(calls, out)
+    return calls
+
+
+def _sweep_calls(
+    folder: Path, model: str, path: Path, layout: Layout, device: DeviceChoice
+) -> pd.DataFrame:
     fitted = Fitted.load(folder / "models" / f"{model}.h5")
     table = read_table(path, labelled=False, layout=layout)
     with blaming(path):
         chosen = table.values[:, fitted.locate(table.features.index)]
-    calls = _calls(table.rows.index, fitted.classes, fitted.probabilities(chosen, device))
-    write_tsv(calls, out)
-    return calls
+    return _calls(table.rows.index, fitted.classes, fitted.probabilities(chosen, device))
 
 
 def _calls(ids: pd.Index, classes: np.ndarray, scores: np.ndarray) -> pd.DataFrame:

@@ -1,0 +1,176 @@
+"""The heatmap study: a CNN on images of each sample's principal components."""
+
+import logging
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Labels, as_labels
+from genesift.device import DeviceChoice, resolve_device
+from genesift.errors import InputError, listing, require_at_least, require_choice
+from genesift.features.expression import Genes, Scale, detect_scale, log_expression, usable_genes
+from genesift.features.heatmaps import colour_cells, fit_heatmaps
+from genesift.io.samples import class_column, match_samples, patients
+from genesift.models.base import Split
+from genesift.models.cnn import HeatmapCNN
+from genesift.models.folds import train_folds
+from genesift.models.logistic import Logistic
+from genesift.models.trainer import Examples, Training
+from genesift.progress import Progress, silent
+from genesift.studies.heatmap_model import HeatmapModel
+from genesift.studies.held_out import HeldOut
+from genesift.sweep.folds import Fold, check_folds, tested_rows
+
+log = logging.getLogger(__name__)
+
+Protocol = Literal["honest", "paper"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cnn:
+    """`label` and `groups` are columns of the sample table."""
+
+    label: str
+    classes: tuple[str, ...] = ()
+    """The classes to keep; by default all."""
+    positive: str | None = None
+    groups: str | None = None
+    protocol: Protocol = "honest"
+    """`paper` fits the PCA to all samples, splits them freely, and does not weight the classes."""
+    scale: Scale | None = None
+    repeats: int | None = None
+    """The number of splits; by default 10, or the paper's one under its protocol."""
+    test_share: float = 0.3
+    epochs: int = 40
+    batch_size: int = 32
+    learning_rate: float = 2e-4
+
+    def __post_init__(self) -> None:
+        require_choice("protocol", self.protocol, get_args(Protocol))
+        require_choice("scale", self.scale or "log", get_args(Scale))
+        require_at_least(1, repeats=self.repeats, epochs=self.epochs, batch_size=self.batch_size)
+        require_at_least(1e-12, learning_rate=self.learning_rate)
+        if not 0 < self.test_share < 1:
+            raise InputError(f"test_share must lie between 0 and 1, not {self.test_share}")
+
+
+@dataclass(frozen=True)
+class CnnResult:
+    held_out: HeldOut
+    model: HeatmapModel
+    """Fitted to all samples."""
+    cells: np.ndarray
+    """Each sample's colours under `model`; `features.heatmaps.draw` makes images of them."""
+    genes: Genes
+    groups: pd.Series | None
+
+    def loadings(self, n_components: int = 10, n_genes: int = 20) -> pd.DataFrame:
+        """The genes that weigh most in the leading components."""
+        components = self.model.heatmaps.components
+        genes = self.model.genes[self.model.heatmaps.genes]
+        rows = [
+            (number + 1, components.explained[number], rank, genes[gene], weights[gene])
+            for number, weights in enumerate(components.loadings[:n_components])
+            for rank, gene in enumerate(np.argsort(-np.abs(weights))[:n_genes], start=1)
+        ]
+        return pd.DataFrame(rows, columns=["component", "explained", "rank", "gene", "loading"])
+
+
+def cnn(
+    expression: pd.DataFrame,
+    samples: pd.DataFrame,
+    options: Cnn,
+    *,
+    device: DeviceChoice = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> CnnResult:
+    """Classify the samples of genes × samples, over repeated splits into training and test.
+
+    `samples` names them in its index or in a column. Those without a label are left out.
+    """
+    resolved, is_honest = resolve_device(device), options.protocol == "honest"
+    samples = match_samples(samples, expression.columns)
+    is_used, labels = _labels(samples, options)
+    positive = labels.positive(options.positive)
+    groups = patients(samples[is_used], options.groups) if is_honest or options.groups else None
+    if groups is not None:
+        log.info(f"{groups.nunique():,} groups by {groups.name}; each stays on one side of a split")
+    folds = _splits(labels, groups, options, seed)
+
+    genes = usable_genes(expression.loc[:, is_used])
+    apparent_scale = detect_scale(genes.values.to_numpy())
+    scale = options.scale or apparent_scale
+    log.info(f"the values are taken as {scale!r}; if they are not, pass --scale")
+    logs = log_expression(genes.values, scale)
+
+    everything = np.arange(len(logs))
+    heatmaps = fit_heatmaps(logs, resolved)
+    cells = colour_cells(heatmaps.scores(logs, resolved))
+    examples, logistic = [], []
+    # The last split has no test samples: it trains the model that predicts new ones.
+    for number, fold in enumerate([*folds, Fold(everything, everything[:0])]):
+        refits = is_honest and len(fold.test) > 0
+        own = fit_heatmaps(logs[fold.train], resolved) if refits else heatmaps
+        images = colour_cells(own.scores(logs, resolved)) if refits else cells
+        split = Split(logs, labels.codes, *fold, own.genes, len(labels.classes), is_honest, seed)
+        examples.append(Examples(images, labels.codes, *fold, split.class_weights(), seed + number))
+        if len(fold.test):
+            logistic.append(Logistic().scores(split, np.array([len(own.genes)]))[0])
+        progress("heatmaps", number + 1, len(folds) + 1)
+
+    network = HeatmapCNN(len(labels.classes))
+    training = Training(options.epochs, options.batch_size, options.learning_rate)
+    *tested, (weights, _) = train_folds(
+        network, examples, training, device=resolved, progress=progress
+    )
+    commonest = np.eye(len(labels.classes), dtype=np.float32)[np.bincount(labels.codes).argmax()]
+    scores = {
+        "cnn": np.vstack([part for _, part in tested]),
+        "logistic": np.vstack(logistic),
+        "majority": np.tile(commonest, (len(tested_rows(folds)), 1)),
+    }
+    model = HeatmapModel(
+        genes.values.index, scale, apparent_scale, heatmaps, weights, labels.classes
+    )
+    held_out = HeldOut(samples.index[is_used], labels, positive, folds, scores)
+    return CnnResult(held_out, model, cells, genes, groups)
+
+
+def _labels(samples: pd.DataFrame, options: Cnn) -> tuple[np.ndarray, Labels]:
+    """Which samples take part, and their labels."""
+    column = class_column(samples, options.label)
+    if column.hasnans:
+        log.warning(f"left out {listing(column.index[column.isna()])}, with no {column.name}")
+    present = column.dropna().unique()
+    for name in options.classes:
+        require_choice("class", name, present)
+    is_used = column.isin(options.classes or present).to_numpy()
+    return is_used, as_labels(column[is_used].to_numpy(object), is_used.sum())
+
+
+def _splits(labels: Labels, groups: pd.Series | None, options: Cnn, seed: int) -> list[Fold]:
+    """Random splits of whole groups, each stratified by the rarest class that a group holds."""
+    rows = np.arange(len(labels.codes))
+    units = rows if groups is None else pd.factorize(groups)[0]
+    holds = np.zeros((units.max() + 1, len(labels.classes)), bool)
+    holds[units, labels.codes] = True
+    if (is_single := holds.sum(axis=0) < 2).any():
+        raise InputError(
+            f"class {listing(labels.classes[is_single])} has only one "
+            f"{'sample' if groups is None else 'group'}, so it cannot be both trained on and "
+            "tested; name the classes to keep with --class"
+        )
+    is_honest = options.protocol == "honest"
+    strata = holds[:, np.argsort(holds.sum(axis=0))].argmax(axis=1) * is_honest
+    chance, splits = np.random.default_rng(seed), []
+    for _ in range(options.repeats or (10 if is_honest else 1)):
+        is_test = np.zeros(len(strata), bool)
+        for stratum in np.unique(strata):
+            members = chance.permutation(np.flatnonzero(strata == stratum))
+            count = min(max(1, round(options.test_share * len(members))), len(members) - 1)
+            is_test[members[:count]] = True
+        splits.append((rows[~is_test[units]], rows[is_test[units]]))
+    return check_folds(splits, labels, units)

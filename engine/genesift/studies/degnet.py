@@ -1,0 +1,199 @@
+"""The DEGnet study: a network that calls genes up or down, beside classifiers and the tools."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from genesift.arrays import Labels
+from genesift.device import Device, DeviceChoice, resolve_device
+from genesift.errors import InputError, require_at_least, require_choice
+from genesift.features.design import remove_batch_effect
+from genesift.features.expression import tmm_log_cpm
+from genesift.features.fold_changes import Cutoffs
+from genesift.io.identifiers import Identifiers
+from genesift.io.regulation import TOOLS, directions
+from genesift.models.base import Split
+from genesift.models.degnet import DEGnet, default_width
+from genesift.models.folds import train_folds
+from genesift.models.registry import MODEL_NAMES, make_model
+from genesift.models.trainer import Examples, Params, Training, predict
+from genesift.progress import Progress, silent
+from genesift.studies.differential import Contrast, Experiment, consensus_table, prepare
+from genesift.studies.held_out import HeldOut
+from genesift.sweep.folds import Fold, make_folds, tested_rows
+
+log = logging.getLogger(__name__)
+
+CLASSES = np.array(["down", "up"])
+_SVM_ROWS = 8000
+"""The SVM trains on a sample of this many genes, since its memory grows with their square."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Degnet(Contrast, Cutoffs):
+    folds: int = 5
+    width: int | None = None
+    """Units in each hidden layer; by default 82% of the samples, and at least 60."""
+    epochs: int | None = None
+    """By default enough for 3,000 updates at width 60, fewer in wider networks, and at least 4."""
+    batch_size: int = 256
+    learning_rate: float | None = None
+    """By default 0.002 at width 60, and less in proportion in wider networks."""
+    fine_tune_steps: int = 100
+    """Updates on the known genes, at a tenth of the learning rate."""
+    baselines: tuple[str, ...] = ("logistic", "knn", "svm", "bayes", "tree", "forest")
+
+    def __post_init__(self) -> None:
+        Contrast.__post_init__(self)
+        Cutoffs.__post_init__(self)
+        require_at_least(2, folds=self.folds)
+        require_at_least(1, width=self.width, epochs=self.epochs, batch_size=self.batch_size)
+        require_at_least(1, fine_tune_steps=self.fine_tune_steps)
+        require_at_least(1e-12, learning_rate=self.learning_rate)
+        for name in self.baselines:
+            require_choice("baseline", name, MODEL_NAMES)
+
+    def training(self, width: int) -> Training:
+        narrowness = min(1, 60 / width)
+        rate = self.learning_rate or 2e-3 * narrowness
+        steps = 0 if self.epochs else round(3000 * narrowness)
+        return Training(self.epochs or 4, self.batch_size, rate, min_steps=steps)
+
+    def fine_tuning(self, width: int) -> Training:
+        rate = self.training(width).learning_rate / 10
+        return Training(1, self.batch_size, rate, min_steps=self.fine_tune_steps)
+
+
+@dataclass(frozen=True)
+class DegnetResult:
+    genes: pd.DataFrame
+    """The table of `de`, with the `probability` of up, `call`, `list` and `known`."""
+    held_out: HeldOut
+    tested_on: str
+    """`known` or `consensus`."""
+    width: int
+
+
+def degnet(
+    counts: pd.DataFrame,
+    samples: pd.DataFrame,
+    options: Degnet,
+    *,
+    known: pd.Series | None = None,
+    results: pd.DataFrame | None = None,
+    device: DeviceChoice = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> DegnetResult:
+    """Train on the tools' consensus, fine-tune on some `known` genes and test on the others.
+
+    `known` is indexed by gene, and holds up and down, 1 and 0, or log fold changes. Without it
+    the test is on held-out consensus genes. The rest is as in `differential_expression`.
+    """
+    resolved = resolve_device(device)
+    experiment = prepare(counts, samples, options, results)
+    experiment.genes.account()
+    signs = None if known is None else known_signs(directions(known), experiment)
+    table = consensus_table(experiment, results, progress)
+    return call_genes(experiment, table, signs, options, resolved, seed, progress)
+
+
+def known_signs(known: pd.Series, experiment: Experiment) -> np.ndarray:
+    """For each gene 1 or −1; 0 if it is listed with no clear direction, NaN if it is not listed."""
+    genes = experiment.genes.values.index
+    listed = known.fillna(0).groupby(Identifiers(genes).locate(known.index)).agg(["min", "max"])
+    signs = listed["min"].where(listed["min"] == listed["max"], 0).reindex(range(len(genes)))
+    n_up, n_down, n_unclear = ((signs == sign).sum() for sign in (1, -1, 0))
+    found = f"{n_up:,} known genes are up and {n_down:,} down among the {len(genes):,} tested"
+    if min(n_up, n_down) < 2:
+        raise InputError(f"{found}, but at least two of each are needed")
+    log.info(found + (f"; {n_unclear:,} with no clear direction are left out" if n_unclear else ""))
+    return signs.to_numpy()
+
+
+def network_inputs(experiment: Experiment) -> np.ndarray:
+    """Genes × samples: log counts per million without batch effects, centred on each gene."""
+    logs = remove_batch_effect(tmm_log_cpm(experiment.genes.values), experiment.design)
+    return np.ascontiguousarray(logs - logs.mean(axis=1, keepdims=True), np.float32)
+
+
+def call_genes(
+    experiment: Experiment,
+    table: pd.DataFrame,
+    signs: np.ndarray | None,
+    options: Degnet,
+    device: Device,
+    seed: int,
+    progress: Progress,
+) -> DegnetResult:
+    """The study, from checked counts, their `consensus_table` and any `known_signs`."""
+    inputs = network_inputs(experiment)
+    signs = np.full(len(inputs), np.nan) if signs is None else signs
+    is_known, unlisted = np.abs(signs) == 1, np.flatnonzero(np.isnan(signs))
+    labels = Labels((np.where(is_known, signs, table["consensus"]) > 0).astype(np.int32), CLASSES)
+    if np.bincount(labels.codes[unlisted], minlength=2).min() < options.folds:
+        raise InputError(
+            f"training needs {options.folds} up and {options.folds} down genes that are not known"
+        )
+    tested = np.flatnonzero(is_known) if is_known.any() else unlisted
+    among_tested = Labels(labels.codes[tested], CLASSES)
+    folds = [
+        Fold(tested[train], tested[test])
+        for train, test in make_folds(among_tested, None, n_folds=options.folds, seed=seed)
+    ]
+    rows = tested_rows(folds)
+
+    width = options.width or default_width(inputs.shape[1])
+    network = DEGnet(width)
+
+    def train(folds: Sequence[Fold], training: Training, start: Params = None) -> list[Any]:
+        examples = [
+            Examples(inputs, labels.codes, *fold, np.ones(2), seed + number)
+            for number, fold in enumerate(folds)
+        ]
+        return train_folds(
+            network, examples, training, start=start, device=device, progress=progress
+        )
+
+    if is_known.any():
+        baseline_folds = [Fold(unlisted, rows)]
+        ((start, untuned),) = train(baseline_folds, options.training(width))
+        tuned = train(folds, options.fine_tuning(width), start)
+        scores = {"degnet": np.vstack([part for _, part in tuned]), "degnet-untuned": untuned}
+        calls = np.mean([predict(network, own, inputs, device=device) for own, _ in tuned], axis=0)
+    else:
+        log.info("no known genes were given, so the test is on held-out consensus genes")
+        baseline_folds = folds
+        scores = {"degnet": np.vstack([part for _, part in train(folds, options.training(width))])}
+        calls = np.empty((len(inputs), 2), np.float32)
+    calls[rows] = scores["degnet"]
+
+    for done, name in enumerate(options.baselines):
+        progress("baselines", done, len(options.baselines))
+        parts = [_baseline(name, inputs, labels, fold, device, seed) for fold in baseline_folds]
+        scores[name] = np.vstack(parts)
+    progress("baselines", 1, 1)
+    changes = table.filter(TOOLS).assign(sign=experiment.design.difference(inputs))
+    for name, change in changes.iloc[rows].items():
+        scores[str(name)] = expit(np.outer(change, [-1, 1]).astype(np.float64))
+
+    genes = table.assign(probability=calls[:, 1], call=np.where(calls[:, 1] > calls[:, 0], 1, -1))
+    genes = genes.assign(list=options.lists(genes), known=pd.array(signs, "Int8"))
+    held_out = HeldOut(table.index, labels, 1, folds, scores)
+    return DegnetResult(genes, held_out, "known" if is_known.any() else "consensus", width)
+
+
+def _baseline(
+    name: str, inputs: np.ndarray, labels: Labels, fold: Fold, device: Device, seed: int
+) -> np.ndarray:
+    train, n_samples = fold.train, inputs.shape[1]
+    if name == "svm":
+        train = np.sort(np.random.default_rng(seed).permutation(train)[:_SVM_ROWS])
+    order = np.arange(n_samples)
+    split = Split(inputs, labels.codes, train, fold.test, order, 2, False, seed, device)
+    return make_model(name).scores(split, np.array([n_samples]))[0]

@@ -1,0 +1,164 @@
+"""From counts to three tools' fold changes and their consensus."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from genesift.errors import InputError, require_at_least, require_choice
+from genesift.features.design import Design, two_condition_design
+from genesift.features.expression import Genes, library_sizes, require_counts, usable_genes
+from genesift.features.fold_changes import fold_changes, require_libraries, with_consensus
+from genesift.io.expression import Expression, read_expression
+from genesift.io.files import require_writable
+from genesift.io.frames import AUTOMATIC, Layout, write_tsv
+from genesift.io.regulation import TOOLS, read_results
+from genesift.io.samples import class_column, match_samples
+from genesift.io.streams import blaming, require_distinct
+from genesift.progress import Progress, silent
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """Which samples are compared. `condition` and `batch` are columns of the sample table."""
+
+    condition: str
+    reference: str
+    treatment: str | None = None
+    """The level to compare with `reference`; samples of any other are left out."""
+    batch: str | None = None
+    min_count: int = 10
+    """Genes with fewer reads than this, over all samples, are dropped."""
+
+    def __post_init__(self) -> None:
+        require_at_least(1, min_count=self.min_count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeSettings(Contrast):
+    counts: Path
+    samples: Path | None = None
+    clinical: Path | None = None
+    results: tuple[Path, ...] = ()
+    """Tables from R, to use instead of the Python tools."""
+    layout: Layout = AUTOMATIC
+
+    def read(self) -> Expression:
+        if not self.results:
+            require_libraries()
+        return read_expression(
+            self.counts, self.samples, clinical=self.clinical, layout=self.layout
+        )
+
+    def result_files(self) -> dict[str, Path]:
+        return {f"results {number}": path for number, path in enumerate(self.results, start=1)}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Checked counts, and the design of their samples."""
+
+    genes: Genes
+    design: Design
+
+
+def differential_expression(
+    counts: pd.DataFrame,
+    samples: pd.DataFrame,
+    contrast: Contrast,
+    *,
+    results: pd.DataFrame | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """By gene: the log2 fold changes `deseq2`, `edger`, `voom`; `consensus`, `padj`, `unanimous`.
+
+    `counts` is genes × samples, and `samples` names them in its index or a column. `results`, by
+    gene, holds any of the three tools' columns and maybe `padj`, to use instead of fitting them.
+    """
+    experiment = prepare(counts, samples, contrast, results)
+    experiment.genes.account()
+    return consensus_table(experiment, results, progress)
+
+
+def prepare(
+    counts: pd.DataFrame, samples: pd.DataFrame, contrast: Contrast, results: pd.DataFrame | None
+) -> Experiment:
+    """Choose the samples and genes, and refuse what the tools would get wrong."""
+    samples, reference = match_samples(samples, counts.columns), str(contrast.reference)
+    conditions = class_column(samples, contrast.condition)
+    if contrast.treatment is not None:
+        for level in (reference, str(contrast.treatment)):
+            require_choice("level", level, conditions.dropna().unique())
+        chosen = conditions.isin([reference, str(contrast.treatment)]).to_numpy()
+        counts, samples, conditions = counts.loc[:, chosen], samples[chosen], conditions[chosen]
+    batches = None if contrast.batch is None else class_column(samples, contrast.batch)
+    design = two_condition_design(conditions, reference, batches)
+
+    genes = usable_genes(counts)
+    require_counts(genes.values)
+    totals = genes.values.to_numpy().sum(axis=1)
+    genes = genes.without(totals < contrast.min_count, f"fewer than {contrast.min_count} reads")
+    if results is not None:
+        if results.filter(TOOLS).empty or results.index.has_duplicates:
+            raise InputError(f"results need one row per gene and a column among {TOOLS}")
+        given = results.filter(TOOLS).rename(index=str).reindex(genes.values.index)
+        genes = genes.without(~np.isfinite(given.to_numpy(float)).all(axis=1), "no given result")
+    library_sizes(genes.values)
+    log.info(
+        f"{design.treatment} ({design.treated.sum()} samples) "
+        f"against {reference} ({np.count_nonzero(~design.treated)})"
+    )
+    return Experiment(genes, design)
+
+
+def consensus_table(
+    experiment: Experiment, results: pd.DataFrame | None, progress: Progress
+) -> pd.DataFrame:
+    counts = experiment.genes.values
+    if results is None:
+        results = fold_changes(counts, experiment.design, progress)
+    else:
+        results = results.rename(index=str).reindex(counts.index)
+        _require_same_direction(results, experiment)
+    table = with_consensus(results)
+    log.info(
+        f"{(table['consensus'] > 0).sum():,} genes up and {(table['consensus'] < 0).sum():,} down; "
+        f"the tools are not unanimous on {1 - table['unanimous'].mean():.1%}"
+    )
+    return table
+
+
+def _require_same_direction(results: pd.DataFrame, experiment: Experiment) -> None:
+    """R takes the first level in the alphabet as the reference, which may not be this one."""
+    counts, design = experiment.genes.values, experiment.design
+    difference = design.difference(np.log1p(1e6 * counts.to_numpy() / library_sizes(counts)))
+    for tool, changes in results.filter(TOOLS).items():
+        if (changes - changes.mean()) @ difference < 0:
+            raise InputError(
+                f"the given {tool} fold changes run against the counts; "
+                f"they must be {design.treatment!r} over {design.reference!r}"
+            )
+
+
+def run_de(settings: DeSettings, out: Path, *, progress: Progress = silent) -> pd.DataFrame:
+    """Write the table of `differential_expression` for the files of `settings`."""
+    require_writable(out)
+    expression = settings.read()
+    require_distinct(out, [*expression.files.values(), *settings.results])
+    results = given_results(settings, expression)
+    with blaming(settings.counts):
+        experiment = prepare(expression.values, expression.samples, settings, results)
+    del expression
+    experiment.genes.account()
+    table = consensus_table(experiment, results, progress)
+    write_tsv(table.reset_index(), out)
+    return table
+
+
+def given_results(settings: DeSettings, expression: Expression) -> pd.DataFrame | None:
+    genes = expression.values.index.unique()
+    return read_results(settings.results, genes) if settings.results else None

@@ -1,0 +1,85 @@
+"""Filling the results folder of an expression study, without harm to what it already holds."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from genesift import __version__
+from genesift.errors import InputError, listing
+from genesift.io.files import file_hash, to_json
+from genesift.io.streams import require_distinct, require_file
+from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
+
+log = logging.getLogger(__name__)
+
+_SHARED = ("metrics.tsv", "folds.tsv", "scores.h5", "dropped.tsv")
+FILES = {
+    "degnet": (*_SHARED, "genes.tsv", "enrichment.tsv"),
+    "cnn": (*_SHARED, "loadings.tsv", "heatmaps.h5", "cnn.h5"),
+}
+
+
+def describe(settings: Any, seed: int) -> dict[str, Any]:
+    """Settings for a summary. Files are known by their hashes, so only their names are kept."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, tuple | list):
+            return list(map(plain, value))
+        return value.name if isinstance(value, Path) else value
+
+    return json.loads(to_json({**plain(asdict(settings)), "seed": seed}))
+
+
+def fill_folder(
+    out: Path,
+    study: str,
+    settings: dict[str, Any],
+    inputs: Mapping[str, Path],
+    work: Callable[[Path], dict[str, Any]],
+    *,
+    overwrite: bool,
+) -> dict[str, Any]:
+    """Publish the files that `work` writes and the summary that it returns.
+
+    Results of the same settings and inputs are reused, and other results are protected.
+    """
+    for path in inputs.values():
+        require_file(path)
+    for name in FILES[study]:
+        require_distinct(out / name, inputs.values())
+    with claimed(out):
+        if not overwrite and _is_finished(out, study, settings, inputs):
+            log.info(f"{out}: already holds these results; pass --overwrite to compute them again")
+            return read_summary(out)
+        with publishing(out) as staged:
+            content = {"settings": settings, **work(staged)}
+            files = sorted(path.name for path in staged.iterdir())
+            write_summary(staged, study, {**content, "files": files}, inputs)
+        for outdated in set(FILES[study]) - set(files):
+            (out / outdated).unlink(missing_ok=True)
+        return read_summary(out)
+
+
+def _is_finished(
+    out: Path, study: str, settings: dict[str, Any], inputs: Mapping[str, Path]
+) -> bool:
+    advice = "choose another --out, or pass --overwrite"
+    if not (out / SUMMARY).exists():
+        if present := [name for name in FILES[study] if (out / name).exists()]:
+            raise InputError(f"{out}: already holds {listing(present)}; {advice}")
+        return False
+    earlier = read_summary(out)
+    if earlier["study"] != study:
+        raise InputError(f"{out}: holds the results of {earlier['study']}; {advice}")
+    if changed := [key for key in settings if earlier["settings"].get(key) != settings[key]]:
+        raise InputError(f"{out}: holds results for other settings of {listing(changed)}; {advice}")
+    hashes = {role: entry["sha256"] for role, entry in earlier["inputs"].items()}
+    if hashes != {role: file_hash(path) for role, path in inputs.items()}:
+        raise InputError(f"{out}: holds results from other data; {advice}")
+    is_whole = all((out / name).exists() for name in earlier["files"])
+    return is_whole and earlier["versions"]["genesift"] == __version__

@@ -1,0 +1,65 @@
+"""The held-out scores of an expression study, their metrics and their files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Labels
+from genesift.io.arrays import write_arrays
+from genesift.io.frames import write_tsv
+from genesift.sweep.folds import Fold, tested_rows
+from genesift.sweep.metrics import METRICS, evaluate
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each model's class probabilities for the folds' test rows, end to end."""
+
+    ids: pd.Index
+    labels: Labels
+    positive: int | None
+    folds: list[Fold]
+    scores: dict[str, np.ndarray]
+
+    @cached_property
+    def _fold_numbers(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
+    def _entry(self, name: str, chosen: np.ndarray | slice) -> dict[str, Any]:
+        truth = self.labels.codes[tested_rows(self.folds)][chosen]
+        entry = evaluate(truth, self.scores[name][chosen], self.labels.classes, self.positive)
+        recalls = np.array(list(entry["recall"].values()))[np.unique(truth)]
+        return {**entry, "balanced_acc": float(recalls.mean())}
+
+    @cached_property
+    def models(self) -> dict[str, dict[str, Any]]:
+        """Each model's metrics over all held-out rows."""
+        return {name: self._entry(name, slice(None)) for name in self.scores}
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """`models` as a table."""
+        table = pd.DataFrame(self.models.values(), pd.Index(list(self.models), name="model"))
+        return table[[*METRICS, "balanced_acc"]]
+
+    @cached_property
+    def by_fold(self) -> pd.DataFrame:
+        rows = [
+            {"model": name, "fold": fold, **self._entry(name, self._fold_numbers == fold)}
+            for name in self.scores
+            for fold in range(len(self.folds))
+        ]
+        return pd.DataFrame(rows).drop(columns="recall")
+
+    def write(self, folder: Path) -> None:
+        write_tsv(self.metrics.reset_index(), folder / "metrics.tsv")
+        write_tsv(self.by_fold, folder / "folds.tsv")
+        rows = tested_rows(self.folds)
+        arrays = {"row": rows, "fold": self._fold_numbers, "truth": self.labels.codes[rows]}
+        arrays |= {f"{name}/best": scores for name, scores in self.scores.items()}
+        classes, ids = list(map(str, self.labels.classes)), list(map(str, self.ids))
+        write_arrays(folder / "scores.h5", "scores", arrays, {"classes": classes, "row_ids": ids})
