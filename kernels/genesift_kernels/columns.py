@@ -7,6 +7,7 @@ from numba import get_num_threads, njit, prange
 from scipy import sparse
 
 from genesift_kernels.device import Array
+from genesift_kernels.threads import threads_for
 
 
 def gather_columns(matrix: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
@@ -15,13 +16,15 @@ def gather_columns(matrix: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
     place[columns] = np.arange(len(columns))
     rows = rows.astype(np.int64, copy=False)
     counts = np.zeros((get_num_threads(), len(columns)), np.int64)
-    _count(matrix.indices, matrix.indptr, rows, place, counts)
+    with threads_for(matrix.nnz):
+        _count(matrix.indices, matrix.indptr, rows, place, counts)
 
     indptr = np.r_[0, counts.sum(axis=0).cumsum()]
     index = np.int32 if indptr[-1] < 2**31 else np.int64
     data, indices = np.empty(indptr[-1], matrix.dtype), np.empty(indptr[-1], index)
     cursors = indptr[:-1] + counts.cumsum(axis=0) - counts
-    _fill(matrix.data, matrix.indices, matrix.indptr, rows, place, cursors, data, indices)
+    with threads_for(matrix.nnz):
+        _fill(matrix.data, matrix.indices, matrix.indptr, rows, place, cursors, data, indices)
     return sparse.csc_array((data, indices, indptr.astype(index)), (len(rows), len(columns)))
 
 

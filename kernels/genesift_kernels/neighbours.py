@@ -12,6 +12,7 @@ from scipy import sparse
 
 from genesift_kernels.device import Array, array_module, on_gpu, to_host
 from genesift_kernels.products import PANEL, PARTS, add_rows, as_panels, dense_beside
+from genesift_kernels.threads import threads_for
 
 
 def add_and_vote(
@@ -33,9 +34,11 @@ def add_and_vote(
         return _vote_on_arrays(products, norms, train, test, stops, labels, n_neighbours)
     panels, test = as_panels(train), sparse.csr_array(-2 * test)
     votes = np.zeros((len(stops), len(products), labels.max() + 1), np.float32)
-    norms_at = _add_norms(norms, panels, stops)
+    with threads_for(panels.size):
+        norms_at = _add_norms(norms, panels, stops)
     cells = (test.data, test.indices, test.indptr)
-    _vote_on_panels(products, norms_at, panels, cells, stops, labels, n_neighbours, votes)
+    with threads_for(products.size * len(stops) + len(norms) * test.nnz):
+        _vote_on_panels(products, norms_at, panels, cells, stops, labels, n_neighbours, votes)
     return votes
 
 

@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from scipy import sparse
 
 from genesift_kernels.device import Array, array_module, on_gpu
+from genesift_kernels.threads import threads_for
 
 LANES = 16
 """How many vectors one pass over a sparse matrix multiplies, for the price of about one."""
@@ -32,7 +33,8 @@ def times_vectors(matrix: Any, vectors: np.ndarray) -> np.ndarray:
     for start in range(0, len(vectors), LANES):
         lanes = slice(start, start + LANES)
         source[:, : len(vectors) - start] = vectors[lanes].T
-        _times_lanes(matrix.data, matrix.indices, matrix.indptr, source, result[lanes])
+        with threads_for(2 * matrix.nnz):
+            _times_lanes(matrix.data, matrix.indices, matrix.indptr, source, result[lanes])
     return result
 
 
@@ -48,7 +50,8 @@ def add_product(total: Array, left: Any, right: Any) -> None:
     """
     if not on_gpu(total) and (sparse.issparse(left) or left.shape[1] < _FEWEST_FOR_BLAS):
         left = sparse.csr_array(left)
-        _add_panels(total, left.data, left.indices, left.indptr, as_panels(right))
+        with threads_for(left.nnz * total.shape[1]):
+            _add_panels(total, left.data, left.indices, left.indptr, as_panels(right))
         return
     left, right = dense_beside(total, left), dense_beside(total, right)
     height = max(1, _DENSE_CELLS_AT_ONCE // len(right))
@@ -67,7 +70,8 @@ def as_panels(block: Any) -> np.ndarray:
     panels = aligned_zeros(padded(n_rows) // PANEL, n_columns, PANEL)
     if sparse.issparse(block):
         block = block.tocsc()
-        _scatter(block.data, block.indices, block.indptr, panels)
+        with threads_for(4 * block.nnz):
+            _scatter(block.data, block.indices, block.indptr, panels)
     else:
         for panel, start in zip(panels, range(0, n_rows, PANEL), strict=True):
             panel[:, : n_rows - start] = block[start : start + PANEL].T

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit, prange
 
 from genesift_kernels.device import Array, array_module, on_gpu, to_host
+from genesift_kernels.threads import threads_for
 
 _STRIP = 1024
 _ROWS_AT_ONCE = 1024
@@ -25,14 +26,16 @@ class Kernel:
     def among(self, rows: np.ndarray) -> np.ndarray:
         """The kernel between each two of these rows, on the host."""
         if not on_gpu(self.gram):
-            return _among(self.gram, self.norms, self.gamma, rows)
+            with threads_for(8 * len(rows) ** 2):
+                return _among(self.gram, self.norms, self.gamma, rows)
         rows = array_module(self.gram).asarray(rows)
         return to_host(self._on_arrays(rows, rows))
 
     def combine(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weighted sum of these rows of the kernel, as float64 on the host."""
         if not on_gpu(self.gram):
-            return _combine(self.gram, self.norms, self.gamma, rows, weights)
+            with threads_for(len(rows) * len(self.norms)):
+                return _combine(self.gram, self.norms, self.gamma, rows, weights)
         xp = array_module(self.gram)
         rows, weights = xp.asarray(rows), xp.asarray(weights)
         total, columns = xp.zeros(len(self.norms)), xp.arange(len(self.norms))
