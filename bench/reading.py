@@ -35,10 +35,12 @@ def run(options: Options) -> Iterator[Measurement]:
         read_network(links, min_score=150, device=options.device)
         read_aliases(aliases)
 
-    peer, n_rows = timed(bare)
+    _, peer, n_rows = first_and_warm(bare, repeats=1)
+    first, warm, _ = first_and_warm(read, repeats=1)
     yield Measurement(
         f"read {n_rows:,} links and {scale.genes * ALIASES_PER_GENE:,} aliases",
-        timed(read)[0],
+        warm,
+        first,
         peers={"bare pyarrow.csv.read_csv": peer},
         note="generated, gzipped; our time includes building the adjacency matrix",
     )

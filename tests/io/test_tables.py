@@ -70,6 +70,10 @@ def test_roles_and_text_stay_in_rows(table):
     assert read.rows.columns.tolist() == ["Class", "cage", "site", "y"]
 
 
+def test_integer_labels_stay_integers_under_an_id_like_name(table):
+    assert table("type_id,x\n10,1\n9,2\n", label="type_id").rows["type_id"].tolist() == [10, 9]
+
+
 def test_the_label_is_optional_for_prediction(table):
     assert table(FRAME.drop(columns="Class"), labelled=False).label is None
     read = table(FRAME.assign(Class=[1, None, 0, 0, 1, 1]), labelled=False)
@@ -80,6 +84,17 @@ def test_the_label_is_optional_for_prediction(table):
 def test_a_bad_cell_is_named(table, cell):
     with pytest.raises(InputError, match=r"t\.csv: row s2, column 'y'"):
         table(f"id,label,x,y\ns1,a,1,2.5\ns2,b,3,{cell}\ns3,b,1,2.5\n")
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float32", "boolean", "category", "int64[pyarrow]"])
+def test_parquet_column_types(tmp_path, dtype):
+    path = tmp_path / "t.parquet"
+    frame = pd.DataFrame({"label": pd.Categorical(["a", "b"]), "x": pd.array([1, 0], dtype)})
+    frame.assign(day=pd.Timestamp("2030-01-01")).to_parquet(path)
+    assert read_table(path).values.tolist() == [[1], [0]]
+    frame.assign(x=frame["x"].shift(), y=0.5).to_parquet(path)
+    with pytest.raises(InputError, match="row 1, column 'x'"):
+        read_table(path)
 
 
 def test_thousands_points_among_decimal_commas_are_not_fractions(table):
@@ -106,7 +121,8 @@ def test_unusable_tables(table, content, options, message):
 
 def write_anndata(path, X, labels):
     rows = pd.DataFrame({"label": labels}, pd.Index(map(str, range(X.shape[0])), dtype=object))
-    anndata.AnnData(X, obs=rows).write_h5ad(path)
+    features = pd.DataFrame(index=pd.Index(map(str, range(X.shape[1])), dtype=object))
+    anndata.AnnData(X, obs=rows, var=features).write_h5ad(path)
     return path
 
 

@@ -40,7 +40,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.calls, server.faults, server.finished = [], {}, threading.Event()
         base = f"http://127.0.0.1:{server.server_port}"

@@ -63,6 +63,6 @@ def match_labels(
             f"{path}: the genes that match the network hold only one class, [{listing(left)}]; "
             "two are needed"
         )
-    matched = rows[is_kept].set_index("gene")["label"].convert_dtypes(convert_string=False)
+    matched = rows[is_kept].set_index("gene")["label"].convert_dtypes()
     matched = matched.reindex(range(len(identifiers.genes))).set_axis(identifiers.genes)
     return matched, {"file": path.name, "joined_by": joined_by, "classes": classes}

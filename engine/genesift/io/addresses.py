@@ -16,11 +16,12 @@ ADDRESSES = {
     "aliases": _STRING + "/protein.aliases.v{string}/{taxon}.protein.aliases.v{string}.txt.gz",
     "info": _STRING + "/protein.info.v{string}/{taxon}.protein.info.v{string}.txt.gz",
     "gaf": "{go_site}/annotations/gaf/{go_species}-uniprot.gaf.gz",
-    "obo": "{go_site}/ontology/go-basic.obo",
+    "obo": "https://purl.obolibrary.org/obo/go/go-basic.obo",
     "kegg": "https://rest.kegg.jp/link/{kegg_species}/pathway",
     "kegg_names": "https://rest.kegg.jp/list/pathway/{kegg_species}",
     "atlas": "https://{atlas_site}.proteinatlas.org/download/proteinatlas.tsv.zip",
 }
+_PAST_OBO = "{go_site}/ontology/go-basic.obo"
 _GAF_BEFORE_JUNE_2026 = "{go_site}/annotations/goa_human.gaf.gz"
 
 # Each file's name, and the setting that holds its release.
@@ -88,8 +89,10 @@ class Release:
     def remotes(self) -> dict[str, Remote]:
         """The files to download, by role. The atlas is for humans only."""
         templates = dict(ADDRESSES)
-        if self.go != "current" and self.go < "2026-06" and self.taxon == HUMAN:
-            templates["gaf"] = _GAF_BEFORE_JUNE_2026
+        if self.go != "current":
+            templates["obo"] = _PAST_OBO
+            if self.go < "2026-06" and self.taxon == HUMAN:
+                templates["gaf"] = _GAF_BEFORE_JUNE_2026
         templates |= self.addresses
         if not self.kegg:
             del templates["kegg"], templates["kegg_names"]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -120,7 +121,7 @@ def after_lines(data: bytes, count: int) -> int:
 def parse(body: bytes, head: Head, width: int, decimal: str, text: Iterable[int]) -> pa.Table:
     """Rows of `width` cells. Columns are named by position; those in `text` are never numbers."""
     mark = head.separator.encode()
-    if body.startswith((mark, b" ")) or b"\n" + mark in body or b"\n " in body:
+    if body.startswith((mark, b" ")) or re.search(rb"\n[ %b]" % re.escape(mark), body):
         body = re.sub(rb"(?m)^[ \t%b]+$" % re.escape(mark), b"", body)
     if not body or body.isspace():
         raise InputError("has a header but no rows")
@@ -178,4 +179,4 @@ def as_text(rows: Iterable[Iterable[object]]) -> bytes:
     """Cells as tab-separated text, so that sheets and turned tables take the same path."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    return unicodedata.normalize("NFC", text.getvalue()).encode()

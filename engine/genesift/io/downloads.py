@@ -68,7 +68,7 @@ def download(
         try:
             http(url, scratch, cache)
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = 500 if error.response is None else error.response.status_code
             if status >= 500 or status in (408, 429):
                 raise
             raise _Refused(f"status {status}: {_ADVICE.get(status, error)}") from None

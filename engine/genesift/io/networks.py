@@ -128,7 +128,7 @@ def _read_with_cudf(records: Records) -> pd.DataFrame:
 def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index]:
     """Both ends as positions in the sorted names; −1 for both on a row of bare separators."""
     ends = [edges[end].array for end in ("first", "second")]
-    spellings = [end.categories.astype(str).str.strip() for end in ends]
+    spellings = [end.categories.astype(str).str.strip().str.normalize("NFC") for end in ends]
     names = spellings[0].append(spellings[1]).unique().drop("", errors="ignore").sort_values()
     first, second = (
         np.append(names.get_indexer(spelt), -1).astype(np.int32)[end.codes]

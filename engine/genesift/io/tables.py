@@ -1,6 +1,7 @@
 """A labelled table: telling its features from its label, groups and identifiers."""
 
 import logging
+import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,8 +60,8 @@ def read_table(
     with blaming(path):
         read = _read_h5ad if path.suffix.lower() == ".h5ad" else _read_tabular
         table = read(path, label, groups, labelled, layout)
-        if table.values.shape[1] == 0:
-            raise InputError("has no numeric feature columns")
+        if 0 in table.values.shape:
+            raise InputError(f"is empty: its shape is {table.values.shape}")
         require_finite(table.values, table.rows.index, table.features.index)
         if labelled:
             _require_filled(table.rows[table.label], "label")
@@ -146,11 +147,19 @@ def _read_tabular(
     if label is not None:
         rows = rows.assign(**{label: as_classes(rows[label])})
 
-    numbers = frame.loc[:, is_feature]
+    features = pd.DataFrame(index=frame.columns[is_feature].rename("feature"))
+    return Table(_as_values(frame, np.flatnonzero(is_feature)), features, rows, label, groups)
+
+
+def _as_values(frame: pd.DataFrame, columns: np.ndarray) -> np.ndarray:
+    if len(columns) == 0:
+        raise InputError("has no numeric feature columns")
+    # Features usually stand side by side, and a slice saves a copy.
+    span = slice(columns[0], columns[-1] + 1)
+    numbers = frame.iloc[:, span if span.stop - span.start == len(columns) else columns]
     is_single = all(kind == np.float32 for kind in numbers.dtypes)
-    values = numbers.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
-    features = pd.DataFrame(index=numbers.columns.rename("feature"))
-    return Table(np.require(values, requirements="CW"), features, rows, label, groups)
+    values = numbers.to_numpy(np.float32 if is_single else np.float64)
+    return np.require(values, requirements=["C", "W"])
 
 
 def _id_columns(
@@ -208,6 +217,8 @@ def as_classes(column: pd.Series) -> pd.Series:
     if column.dtype.kind not in "biuf":
         column = column.astype(object)
         column = column.where(column.notna() & ~column.isin(MISSING)).infer_objects()
+        if all(re.fullmatch(r"0|-?[1-9]\d{0,8}", str(name)) for name in column.dropna().unique()):
+            column = column.astype(np.float64)
     if column.dtype.kind in "iuf" and (column.dropna() % 1 == 0).all():
         return column.astype("Int64" if column.hasnans else np.int64)
     return column.astype(bool) if column.dtype.kind == "b" and not column.hasnans else column
