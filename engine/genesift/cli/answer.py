@@ -42,7 +42,7 @@ def print_answer(summary: dict[str, Any], out: Path) -> None:
         )
     if settings["protocol"] == "paper":
         typer.echo("Protocol paper: the ranking saw the test rows, so these scores are optimistic.")
-    typer.echo(f"Results: {out}")
+    typer.echo(f"Report: {out / 'report.html'}")
 
 
 def _interval(entry: dict[str, Any]) -> str:

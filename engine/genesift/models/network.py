@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, ClassVar
 
 import flax.linen as nn
@@ -13,12 +14,14 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from genesift.arrays import Matrix, dense
 from genesift.device import Device
+from genesift.errors import require_at_least
 from genesift.models import trainer
 from genesift.models.base import Model, Split, State
+from genesift.models.dense_inputs import DenseInputs
+from genesift.models.inputs import block_bytes
 from genesift.models.scaling import Scaling
 
-_CPU_STACK_BYTES = 2**24
-"""Folds train together on a CPU only while their inputs fit its cache."""
+_NARROW_COLUMNS = 1024
 _CPU_SIZES = 4
 """Sizes that share each batch on a CPU; more would push their weights out of the cache."""
 _GPU_WEIGHT_ROWS = 2**21
@@ -60,6 +63,12 @@ class Network(trainer.Training, Model):
     sizes_together: ClassVar[int] = _CPU_SIZES
 
     min_steps: int = 128
+    narrow_steps: int = 512
+    """`min_steps` for a narrow table, whose few weights must each move further."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_at_least(0, narrow_steps=self.narrow_steps)
 
     @abstractmethod
     def module(self, n_classes: int) -> nn.Module: ...
@@ -71,30 +80,39 @@ class Network(trainer.Training, Model):
         return self.scores_together([split], sizes)[0]
 
     def scores_together(self, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
-        scores = [np.empty((len(sizes), len(s.test), s.n_classes), np.float32) for s in splits]
-        widths = np.array([bucket(int(size)) for size in sizes])
-        for width in np.unique(widths).tolist():
-            members = np.flatnonzero(widths == width)
-            n_folds, n_sizes = _batch_shape(splits, len(members), width)
-            for first in range(0, len(splits), n_folds):
-                together = splits[first : first + n_folds]
-                folds = [_examples(split, width)[0] for split in together]
-                for start in range(0, len(members), n_sizes):
-                    # A short last batch is filled with repeats, to keep the compiled shape.
-                    batch = np.resize(members[start : start + n_sizes], n_sizes)
-                    trained = self._train(together[0], folds, sizes[batch])
-                    for fold, part in enumerate(trained.scores, first):
-                        scores[fold][batch] = part
-                del folds
-        return scores
+        parts = [
+            self._score_bucket(splits, np.array(list(alike)), min(width, len(splits[0].order)))
+            for width, alike in groupby(sizes.tolist(), bucket)
+        ]
+        return [np.concatenate(fold) for fold in zip(*parts, strict=True)]
+
+    def _score_bucket(
+        self, splits: Sequence[Split], sizes: np.ndarray, width: int
+    ) -> list[np.ndarray]:
+        device, inputs = splits[0].device, DenseInputs(splits, width)
+        at_once = _sizes_at_once(len(sizes), len(splits) * width, device)
+        # A short last batch is filled with repeats, to keep the compiled shape.
+        batches = np.resize(sizes, (-(-len(sizes) // at_once), at_once))
+
+        def score(folds: Sequence[int]) -> list[np.ndarray]:
+            with inputs.examples(folds) as examples:
+                parts = [self._train(splits[0], examples, batch).scores for batch in batches]
+            return [np.concatenate(fold)[: len(sizes)] for fold in zip(*parts, strict=True)]
+
+        folds = range(len(splits))
+        return list(trainer.across_folds(score, folds, device, fold_bytes=inputs.fold_bytes))
 
     def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
         module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
-        return trainer.train(module, folds, self, sizes=sizes, device=split.device)
+        is_narrow = split.X.shape[1] <= _NARROW_COLUMNS
+        training = replace(self, min_steps=self.narrow_steps) if is_narrow else self
+        return trainer.train(module, folds, training, sizes=sizes, device=split.device)
 
     def fit(self, split: Split, size: int) -> State:
-        examples, scaling = _examples(split, size)
-        params = flatten_dict(self._train(split, [examples], [size]).params, sep="/")
+        inputs = DenseInputs([split], size)
+        with inputs.examples([0]) as examples:
+            params = flatten_dict(self._train(split, examples, [size]).params, sep="/")
+        [scaling] = inputs.scalings
         weights = {f"weights/{name}": np.asarray(array)[0, 0] for name, array in params.items()}
         counts = {"n_classes": np.array(split.n_classes)}
         return {"shift": scaling.shift, "scale": scaling.scale, **counts, **weights}
@@ -106,26 +124,10 @@ class Network(trainer.Training, Model):
         return trainer.predict(module, params, inputs, X.shape[1], device=device)
 
     def memory(self, split: Split, size: int) -> int:
-        return 8 * split.X.shape[0] * size
+        return 4 * split.X.shape[0] * size + 3 * block_bytes(split, size)
 
 
-def _examples(split: Split, width: int) -> tuple[trainer.Examples, Scaling]:
-    block = split.block(np.arange(split.X.shape[0]), width)
-    scaling = Scaling.fit(block[split.train])
-    inputs = dense(scaling.apply(block))
-    weights = split.class_weights()
-    return trainer.Examples(inputs, split.y, split.train, split.test, weights, split.seed), scaling
-
-
-def _batch_shape(splits: Sequence[Split], n_sizes: int, width: int) -> tuple[int, int]:
-    """How many folds and how many sizes train in one call."""
-    if len({split.X.shape for split in splits}) > 1:
-        fitting = 1
-    elif splits[0].device == "gpu":
-        fitting = len(splits)
-    else:
-        fitting = _CPU_STACK_BYTES // (4 * splits[0].X.shape[0] * width)
-    n_folds = max(n for n in range(1, max(fitting, 1) + 1) if len(splits) % n == 0)
-    if splits[0].device == "cpu":
-        return n_folds, _CPU_SIZES if n_sizes > 1 else 1
-    return n_folds, min(n_sizes, max(1, _GPU_WEIGHT_ROWS // (n_folds * width)))
+def _sizes_at_once(n_sizes: int, weight_rows: int, device: Device) -> int:
+    if device == "cpu":
+        return _CPU_SIZES if n_sizes > 1 else 1
+    return min(n_sizes, max(1, _GPU_WEIGHT_ROWS // weight_rows))

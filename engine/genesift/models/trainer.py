@@ -1,21 +1,27 @@
 """The one trainer for all networks: Adam on weighted cross-entropy, for many folds at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numba
 import numpy as np
 import optax
 
 from genesift.device import Device
 from genesift.errors import InputError, require_at_least
+from genesift_kernels.device import free_memory
 
 Params = Any
 """A network's nested dictionary of weights."""
+
+Fold = TypeVar("Fold")
+Result = TypeVar("Result")
 
 _PREDICTION_BYTES = 2**25
 
@@ -84,7 +90,7 @@ def train(
     """
     plans = [_batches(fold, training) for fold in folds]
     rows, targets, weights = (_stack_padded(part) for part in zip(*plans, strict=True))
-    inputs = folds[0].inputs[None] if len(folds) == 1 else np.stack([f.inputs for f in folds])
+    inputs = [fold.inputs for fold in folds]
     test = _stack_padded([fold.test.astype(np.int32) for fold in folds])
     seeds = np.array([fold.seed for fold in folds], np.uint32)
     arguments = sizes, start, inputs, (rows, targets, weights), test, seeds
@@ -93,6 +99,27 @@ def train(
     )
     padded = zip(np.asarray(scores), folds, strict=True)
     return Trained(params, [part[..., : len(fold.test), :] for part, fold in padded])
+
+
+def across_folds(
+    job: Callable[[Sequence[Fold]], Sequence[Result]],
+    folds: Sequence[Fold],
+    device: Device,
+    *,
+    fold_bytes: int = 1,
+) -> Iterator[Result]:
+    """Run a job that trains several folds, in the batches that suit the device.
+
+    A GPU takes all folds in one vmapped call. On a CPU that overflows the cache, and one step is
+    too small to share between cores, so each thread trains a fold of its own.
+    """
+    if device == "gpu":
+        yield from job(folds)
+        return
+    threads = max(1, min(numba.get_num_threads(), free_memory(np) // (2 * fold_bytes)))
+    with ThreadPoolExecutor(threads) as pool:
+        for results in pool.map(job, ([fold] for fold in folds)):
+            yield from results
 
 
 def predict(
@@ -139,7 +166,10 @@ def _probabilities(network: nn.Module, params: Params, inputs: Any, *extra: Any)
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _train_all(network: nn.Module, learning_rate: float, sizes: Any, *per_fold: Any) -> Any:
+def _train_all(
+    network: nn.Module, learning_rate: float, sizes: Any, start: Any, inputs: Any, *rest: Any
+) -> Any:
+    per_fold = start, jnp.stack(inputs), *rest
     train_one = partial(_train_one, network, optax.adam(learning_rate))
     if sizes is None:
         return jax.vmap(partial(train_one, ()))(*per_fold)

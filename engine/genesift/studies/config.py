@@ -1,7 +1,8 @@
 """A study's TOML file, checked in full before any work starts."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from genesift.studies.sweeping import SweepPlan
 from genesift.sweep.settings import Search
 
 CONFIG_VERSION = 1
-_SECTIONS = ("fetch", "label", "encode", "table", "rank", "sweep", "models")
+_SECTIONS = ("fetch", "label", "encode", "table", "rank", "sweep", "models", "degnet", "cnn")
+_CAPTIONS = ("title", "class_names")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,21 @@ class SweepConfig:
     source: Sources | Path
     """What to encode, or a table that is ready."""
     plan: SweepPlan
+    captions: dict[str, Any] = field(default_factory=dict)
+    """The title and the class names, for the report."""
+
+
+@dataclass(frozen=True)
+class Captions:
+    title: str | None = None
+    class_names: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class ExpressionConfig:
+    run: Callable[..., dict[str, Any]]
+    settings: Any
+    seed: int
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -59,7 +76,9 @@ def shipped_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(found) if path.suffix == ".toml"}
 
 
-def load_config(config: Path, data: Path | None = None, seed: int | None = None) -> SweepConfig:
+def load_config(
+    config: Path, data: Path | None = None, seed: int | None = None
+) -> SweepConfig | ExpressionConfig:
     """Read a file, or a shipped config by name.
 
     Paths in it start from `data`; by default from the file's folder, or for a name from here.
@@ -74,11 +93,29 @@ def load_config(config: Path, data: Path | None = None, seed: int | None = None)
         content = tomllib.loads(config.read_text(encoding="utf-8-sig"))
         if (version := content.pop("format", CONFIG_VERSION)) != CONFIG_VERSION:
             raise InputError(f"has format {version!r}, but this release reads {CONFIG_VERSION}")
+        captions = {key: content.pop(key) for key in _CAPTIONS if key in content}
+        build(Captions, captions, "top level")
         for name, section in content.items():
-            require_choice("section", name, _SECTIONS)
+            require_choice("section", name, _SECTIONS + _CAPTIONS)
             if not isinstance(section, dict):
                 raise InputError(f"{name} must be a section, [{name}]")
-        return _sweep_config(content, data, seed)
+        if not content.keys() & {"degnet", "cnn"}:
+            return replace(_sweep_config(content, data, seed), captions=captions)
+        if len(content) > 1 or captions:
+            raise InputError("a [degnet] or [cnn] section must stand alone")
+        return _expression_config(*content.popitem(), data, seed)
+
+
+def _expression_config(
+    name: str, section: dict[str, Any], data: Path, seed: int | None
+) -> ExpressionConfig:
+    from genesift.studies.cnn_files import CnnSettings, run_cnn
+    from genesift.studies.degnet_files import DegnetSettings, run_degnet
+
+    own_seed = build(Search, {"seed": section.pop("seed", 0)}, f"[{name}]").seed
+    kind, run = (CnnSettings, run_cnn) if name == "cnn" else (DegnetSettings, run_degnet)
+    settings = build(kind, section, f"[{name}]", data)
+    return ExpressionConfig(run, settings, own_seed if seed is None else seed)
 
 
 def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> SweepConfig:

@@ -18,6 +18,8 @@ N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 _CONFIG = """\
 # A study on generated data. Run it again, or change it, with `genesift run`.
 format = 1
+title = "Demo"
+class_names = { 0 = "rarely expressed", 1 = "widely expressed" }
 
 [label]
 expression = "expression.tsv"

@@ -12,7 +12,7 @@ from genesift.errors import InputError
 from genesift.io.files import file_hash, replacing
 from genesift.io.streams import require_file
 from genesift.progress import Progress, silent
-from genesift.studies.config import SweepConfig
+from genesift.studies.config import ExpressionConfig, SweepConfig
 from genesift.studies.encoding import Sources, encode
 from genesift.studies.fetching import fetch
 from genesift.studies.labelling import label_genes
@@ -65,7 +65,7 @@ def _hashed(settings: Any) -> Any:
 
 
 def run_study(
-    config: SweepConfig,
+    config: SweepConfig | ExpressionConfig,
     out: Path,
     compute: Compute,
     *,
@@ -74,13 +74,18 @@ def run_study(
     notes: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Fetch, label, encode and sweep, as far as `config` asks. Returns the summary."""
+    if isinstance(config, ExpressionConfig):
+        if compute.workers is not None or compute.client is not None:
+            raise InputError("--workers and --scheduler apply to sweeps only")
+        options = {"device": compute.device, "seed": config.seed, "overwrite": overwrite}
+        return config.run(config.settings, out, progress=progress, **options)
     stages, table = _Stages(out, overwrite), config.source
     if isinstance(config.plan.ranking, Path):
         require_file(config.plan.ranking)
     with claimed(out):
         if isinstance(table, Sources):
             table = _encoded(config, table, stages, compute, progress)
-        notes = {**(notes or {}), "seconds": stages.seconds}
+        notes = {**config.captions, **(notes or {}), "seconds": stages.seconds}
         return sweep_table(
             table, out, config.plan, compute, overwrite=overwrite, progress=progress, notes=notes
         )

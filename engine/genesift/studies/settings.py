@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -34,8 +34,8 @@ def _prepared(kind: Any, values: Any, base: Path) -> dict[str, Any]:
     hints, prepared = get_type_hints(kind), {}
     for key, value in values.items():
         require_choice("key", key, (field.name for field in fields(kind)))
-        if is_dataclass(hints[key]):
-            value = _prepared(hints[key], value, base)
+        if nested := list(filter(is_dataclass, (hints[key], *get_args(hints[key])))):
+            value = _prepared(nested[0], value, base)
         elif hints[key] in (Path, Path | None) and isinstance(value, str | Path):
             value = base / Path(value).expanduser()
         elif hints[key] == tuple[Path, ...]:

@@ -19,6 +19,7 @@ from genesift.models.base import Model
 from genesift.models.registry import MODEL_NAMES
 from genesift.progress import Progress, silent
 from genesift.ranking.mrmr import Mrmr
+from genesift.report.page import write_report
 from genesift.studies.ranking import read_ranking
 from genesift.sweep import export
 from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
@@ -80,6 +81,7 @@ def sweep_table(
             write_summary(staged, "sweep", content, {"table": path, "ranking": given})
             published = {file.relative_to(staged) for file in staged.rglob("*")}
         _remove_outdated(out, published, study.identity if overwrite else None)
+        write_report(out)
         return read_summary(out)
 
 

@@ -6,7 +6,6 @@ the rows that the resample left out. No model is refitted.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from genesift.sweep.metrics import Metric, Tally
 from genesift.sweep.sizes import best_index
 
 N_RESAMPLES = 1000
+_MOST_DRAWS = 50
 _CELLS = 2**24
 
 
@@ -66,41 +66,36 @@ class Bootstrap:
 
     def resample(self, predicted: np.ndarray) -> Resampled:
         """Resample the predicted classes of one model, sizes × predictions."""
-        tally = partial(Tally, n_classes=self.n_classes, positive=self.positive)
         picked, left_out = [], []
         for weights in self._weights():
-            step = max(1, _CELLS // max(len(self.truth), 4 * len(weights) * self.n_classes))
-            parts = (predicted[i : i + step] for i in range(0, len(predicted), step))
-            values = np.hstack([self._value(tally(part, self.truth, weights)) for part in parts])
-            picked.append(values)
-            for size, drawn in zip(best_index(values), weights, strict=True):
-                rest = np.flatnonzero(drawn == 0)
-                once = np.ones((1, len(rest)), np.float32)
-                left_out.append(
-                    self._value(tally(predicted[size, rest][None], self.truth[rest], once))
-                )
-        return Resampled(np.vstack(picked), np.ravel(left_out))
+            picked.append(self._values(predicted, weights))
+            winners, choice = np.unique(best_index(picked[-1]), return_inverse=True)
+            rest = self._values(predicted[winners], (weights == 0).astype(np.float32))
+            left_out.append(rest[np.arange(len(choice)), choice])
+        return Resampled(np.vstack(picked), np.concatenate(left_out))
 
-    def _value(self, tally: Tally) -> np.ndarray:
-        return getattr(tally, self.metric)()
+    def _values(self, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        step = max(1, _CELLS // max(len(self.truth), 4 * len(weights) * self.n_classes))
+        parts = (predicted[start : start + step] for start in range(0, len(predicted), step))
+        tallies = (Tally(p, self.truth, weights, self.n_classes, self.positive) for p in parts)
+        return np.hstack([getattr(tally, self.metric)() for tally in tallies])
 
     def _weights(self) -> Iterator[np.ndarray]:
         """Blocks of resamples × predictions, saying how often each prediction is drawn."""
         units = np.unique(self.units, return_inverse=True)[1]
         n_units = units.max() + 1
+        members = np.eye(self.n_classes, dtype=np.float32)[self.truth]
         chance = np.random.default_rng(self.seed)
         step = max(1, _CELLS // len(units))
         for start in range(0, N_RESAMPLES, step):
             block = np.empty((min(step, N_RESAMPLES - start), len(units)), np.float32)
-            for weights in block:
-                # With few rows, a draw can hold or leave out one class only, and then has no score.
-                for _ in range(1000):
-                    counts = np.bincount(chance.integers(n_units, size=n_units), minlength=n_units)
-                    weights[:] = counts[units]
-                    if _is_mixed(self.truth[weights > 0]) and _is_mixed(self.truth[weights == 0]):
-                        break
+            redraw = np.arange(len(block))
+            # With few rows, a draw can hold or leave out one class only, and then has no score.
+            for _ in range(_MOST_DRAWS):
+                for row in redraw:
+                    drawn = chance.integers(n_units, size=n_units)
+                    block[row] = np.bincount(drawn, minlength=n_units)[units]
+                sides = block[redraw], block[redraw] == 0
+                n_classes = [np.count_nonzero(side @ members, axis=1) for side in sides]
+                redraw = redraw[np.minimum(*n_classes) < 2]
             yield block
-
-
-def _is_mixed(truth: np.ndarray) -> bool:
-    return len(truth) > 0 and truth.min() < truth.max()

@@ -1,0 +1,132 @@
+"""What a second worker gains, what scheduling and checkpoints cost, and what survives a kill."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from bench.harness import Measurement, Options, timed
+from bench.inputs import dense_table
+from genesift.io.arrays import read_arrays
+from genesift.models.forest import Forest
+from genesift.sweep import cluster, runner
+from genesift.sweep.checkpoints import Checkpoints, fingerprint
+from genesift.sweep.engine import Engine
+from genesift.sweep.study import prepare
+
+
+def run(options: Options) -> Iterator[Measurement]:
+    with TemporaryDirectory(dir=options.scratch) as name:
+        folder = Path(name)
+        yield _kills(folder, 2 if options.quick else 30)
+        yield _overhead(folder, options)
+        yield _two_workers(folder, options)
+
+
+def _sweep_command(folder: Path, shape: tuple[int, int], *arguments: object) -> list[str]:
+    X, y = dense_table(*shape, classes=2, seed=0)
+    pd.DataFrame(X).add_prefix("f").assign(label=y).to_parquet(folder / "table.parquet")
+    command = [sys.executable, "-m", "genesift", "sweep", folder / "table.parquet", *arguments]
+    return [*map(str, command), "--device", "cpu", "--out"]
+
+
+def _finish(command: list[str], out: Path) -> str:
+    subprocess.run([*command, out], check=True, capture_output=True)
+    return (out / "curve.tsv").read_text()
+
+
+def _kills(folder: Path, n_kills: int) -> Measurement:
+    """Kill at any moment between the first checkpoint and the end, three times to a folder."""
+    command = _sweep_command(folder, (400, 200), "--model", "forest", "--model", "logistic")
+    expected, out = _finish(command, folder / "unbroken"), folder / "killed"
+    written = [path.stat().st_mtime for path in (folder / "unbroken").rglob("*")]
+    chance, kills, reruns, equal, files = np.random.default_rng(0), 0, 0, 0, 0
+    while kills < n_kills:
+        for _ in range(min(3, n_kills - kills)):
+            (out / ".lock").unlink(missing_ok=True)
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen([*command, out], **quiet) as process:
+                while process.poll() is None and not (out / ".lock").exists():
+                    time.sleep(0.005)
+                time.sleep(chance.uniform(0, 0.6 * np.ptp(written)))
+                process.kill()
+            kills += process.returncode < 0
+            # Reading raises on a damaged file.
+            stored = out.glob("checkpoints/*/*/[!.]*.h5")
+            files += len([read_arrays(path, "checkpoint") for path in stored])
+        reruns += 1
+        equal += _finish(command, out) == expected
+        shutil.rmtree(out)
+    figures = {"reruns": reruns, "equal to the unbroken run": equal, "files read whole": files}
+    return Measurement(f"{kills} SIGKILLs of the driver", figures=figures)
+
+
+class _Clocked(Forest):
+    """Notes how long the work itself takes, in whichever process does it."""
+
+    def scores(self, split, sizes):
+        seconds, scores = timed(lambda: Forest.scores(self, split, sizes))
+        _WORK.append(seconds)
+        return scores
+
+
+_WORK: list[float] = []
+
+
+def _work_so_far() -> float:
+    return sum(_WORK)
+
+
+def _overhead(folder: Path, options: Options) -> Measurement:
+    X, y = dense_table(*((200, 200) if options.quick else (1500, 2000)), classes=2, seed=0)
+    problem, sizes = prepare(X, y, "forest").problem, np.arange(1, X.shape[1] + 1)
+    orders, shares = [np.arange(X.shape[1])] * len(problem.folds), {}
+
+    def share(place: runner.Runner, name: str, work) -> None:
+        engine = Engine(problem, place, Checkpoints(folder / name), lambda *_: None)
+        engine.score("warm-up", _Clocked(trees=1), sizes[:1], orders, "")
+        before = work()
+        seconds, _ = timed(
+            lambda: (fingerprint(problem), engine.score("", _Clocked(), sizes, orders, ""))
+        )
+        shares[f"{name}: seconds"] = seconds
+        shares[f"{name}: overhead %"] = 100 * (1 - (work() - before) / seconds)
+
+    share(runner.InProcess(problem, "cpu"), "in-process", _work_so_far)
+    with (
+        cluster.local_client(1, "cpu") as client,
+        cluster.on_cluster(client, problem, "cpu") as place,
+    ):
+        share(place, "dask", lambda: sum(client.run(_work_so_far).values()))
+    return Measurement(
+        f"scheduling and checkpoints, forest, {len(sizes):,} sizes × 10 folds",
+        figures=shares,
+        note="the share of the scoring stage that is spent outside the model",
+    )
+
+
+def _two_workers(folder: Path, options: Options) -> Measurement:
+    shape = (200, 200) if options.quick else (3000, 3000)
+    command = _sweep_command(folder, shape, "--model", "forest")
+    cores, seconds, curves = sorted(os.sched_getaffinity(0)), {}, set()
+    try:
+        for workers in (1, 2):
+            os.sched_setaffinity(0, cores[:workers])
+            spread = [*command[:-1], "--workers", str(workers), "--out"]
+            seconds[workers], curve = timed(lambda: _finish(spread, folder / f"workers-{workers}"))  # noqa: B023
+            curves.add(curve)
+    finally:
+        os.sched_setaffinity(0, cores)
+    return Measurement(
+        f"two one-core workers, forest on {shape[0]:,} × {shape[1]:,}, whole process",
+        seconds[2],
+        peers={"one worker": seconds[1]},
+        figures={"distinct curves": len(curves)},
+    )
