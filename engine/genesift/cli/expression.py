@@ -131,6 +131,9 @@ def enrich(
     aliases: Annotated[Path | None, file_option("STRING's aliases, or gene and alias.")] = None,
     fdr: FdrOption = 0.05,
     min_log2fc: EffectOption = 1.0,
+    all_tested: Annotated[
+        bool, typer.Option("--all-tested", help="Under GO, also count genes that are in no term.")
+    ] = False,
     device: DeviceOption = "auto",
     annotations: "Annotations",
 ) -> None:
@@ -142,7 +145,15 @@ def enrich(
 
         resolve_device(device)
         cutoffs = Cutoffs(fdr=fdr, min_log2fc=min_log2fc)
-        run_enrich(genes, annotations, out, tested=tested, aliases=aliases, cutoffs=cutoffs)
+        run_enrich(
+            genes,
+            annotations,
+            out,
+            tested=tested,
+            aliases=aliases,
+            cutoffs=cutoffs,
+            all_tested=all_tested,
+        )
 
 
 @app.command(

@@ -143,5 +143,6 @@ def _tmm_factors(shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _central(values: np.ndarray, trim: float) -> np.ndarray:
-    low, high = np.quantile(values, [trim, 1 - trim])
+    cut = int(trim * len(values))
+    low, high = np.sort(values)[[cut, -1 - cut]]
     return (low <= values) & (values <= high)

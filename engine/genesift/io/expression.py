@@ -18,6 +18,7 @@ from genesift.io.streams import blaming
 
 log = logging.getLogger(__name__)
 
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}")
 _COUNT_FILE = re.compile(r"(?i)[^.].*\.(txt|tsv|csv|tab|counts?|htseq)(\.gz)?")
 
 
@@ -49,7 +50,7 @@ def read_expression(
     rows = None
     if not path.is_dir():
         values, files = read_counts(path, layout), {"expression": path}
-    elif downloads := _find(path, gdc.COUNT_FILE):
+    elif downloads := _gdc_files(path, table):
         files = {file.name: file for file in downloads}
         if table is not None and gdc.is_sample_sheet(table):
             sheet, table = table, None
@@ -78,6 +79,15 @@ def read_expression(
 def _find(folder: Path, name: re.Pattern[str]) -> list[Path]:
     visible = (path for path in folder.rglob("[!.]*") if path.is_file())
     return sorted(path for path in visible if name.fullmatch(path.name))
+
+
+def _gdc_files(folder: Path, table: pd.DataFrame | None) -> list[Path]:
+    """Anyone may call a file `.htseq.counts`; GDC's come with a sheet, and have UUIDs as names."""
+    files = _find(folder, gdc.COUNT_FILE)
+    has_sheet = _find(folder, gdc.SAMPLE_SHEET) or (
+        table is not None and gdc.is_sample_sheet(table)
+    )
+    return files if has_sheet or any(_UUID.match(file.name) for file in files) else []
 
 
 def _only(folder: Path, name: re.Pattern[str], option: str) -> Path | None:

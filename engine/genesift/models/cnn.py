@@ -3,15 +3,20 @@
 The image is a grid of cells, each drawn as 4 × 4 pixels of one colour, so the network takes the
 cells and never forms the image. Each convolution is one matrix product, which gives the four
 values of every pooling window side by side. The function and its weights are those of the plain
-network, which XLA runs some thirty times slower on a CPU.
+network, which XLA runs many times slower on a CPU.
 """
 
 from functools import reduce
+from itertools import pairwise
+from math import prod
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+
+from genesift.models.folds import PresetNetwork, uniform
+from genesift.models.trainer import Params
 
 FILTERS = (8, 16, 32)
 HIDDEN_UNITS = 64
@@ -25,36 +30,41 @@ _PIXEL_READ = np.eye(4, dtype=np.float32)[_MEMBER + _TAP]
 """For one pooled pixel, and the four pixels that it depends on."""
 
 
-class HeatmapCNN(nn.Module):
+class HeatmapCNN(PresetNetwork):
     n_classes: int
+
+    def initial_weights(self, shape: tuple[int, ...], chance: np.random.Generator) -> Params:
+        rows, columns, channels = shape
+        kernels: list[tuple[int, ...]] = [(3, 3, *pair) for pair in pairwise([channels, *FILTERS])]
+        kernels += pairwise([rows * columns // 4 * FILTERS[-1], HIDDEN_UNITS, self.n_classes])
+        weights = {}
+        for layer, kernel in enumerate(kernels):
+            gain = 2 if layer < len(FILTERS) else 1
+            weights[f"kernel{layer}"] = uniform(chance, kernel, gain / prod(kernel[:-1]))
+            weights[f"bias{layer}"] = np.zeros(kernel[-1], np.float32)
+        return weights
 
     @nn.compact
     def __call__(self, cells: jax.Array, *, training: bool) -> jax.Array:
         """Logits from colours in [0, 1], samples × rows × columns × 3, with even sides."""
+        weights = self.variables["params"]
         # Samples go last, so that every slice, pad and maximum works on whole vectors.
         # Mid-grey becomes zero, which centres the input and matches the padding.
         x = cells.transpose(3, 1, 2, 0) - 0.5
-        channels, rows, columns, _ = x.shape
+        _, rows, columns, _ = x.shape
 
-        kernel, bias = self._filters(0, channels)
-        x = _convolve_and_pool(_pad(x), _spread(kernel, _CELL_READ), jnp.tile(bias, 4))
+        first = _spread(weights["kernel0"], _CELL_READ)
+        x = _convolve_and_pool(_pad(x), first, jnp.tile(weights["bias0"], 4))
         # Each position now holds the 2 × 2 pooled pixels round a corner of the cells. Those
         # outside the image are the next layer's padding.
         x *= _as_blocks(_pad(jnp.ones((FILTERS[0], 2 * rows, 2 * columns, 1))))
+        x = _convolve_and_pool(x, _for_blocks(weights["kernel1"]), weights["bias1"])
+        x = _as_blocks(_pad(x))
+        x = _convolve_and_pool(x, _for_blocks(weights["kernel2"]), weights["bias2"])
 
-        kernel, bias = self._filters(1, FILTERS[0])
-        x = _convolve_and_pool(x, _for_blocks(kernel), bias)
-        kernel, bias = self._filters(2, FILTERS[1])
-        x = _convolve_and_pool(_as_blocks(_pad(x)), _for_blocks(kernel), bias)
-
-        x = nn.relu(nn.Dense(HIDDEN_UNITS, name="hidden")(x.reshape(-1, len(cells)).T))
+        x = nn.relu(x.reshape(-1, len(cells)).T @ weights["kernel3"] + weights["bias3"])
         x = nn.Dropout(DROPOUT, deterministic=not training)(x)
-        return nn.Dense(self.n_classes, name="output")(x)
-
-    def _filters(self, layer: int, channels: int) -> tuple[jax.Array, jax.Array]:
-        shape = (3, 3, channels, FILTERS[layer])
-        kernel = self.param(f"kernel{layer}", nn.initializers.he_uniform(), shape)
-        return kernel, self.param(f"bias{layer}", nn.initializers.zeros, shape[-1:])
+        return x @ weights["kernel4"] + weights["bias4"]
 
 
 def _pad(x: jax.Array) -> jax.Array:

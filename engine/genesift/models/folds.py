@@ -1,8 +1,7 @@
-"""Training one network for each fold, in the way that is fastest on the device."""
+"""Training one of the expression networks for each fold."""
 
-import os
+from abc import abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import flax.linen as nn
@@ -13,9 +12,29 @@ from genesift.device import Device
 from genesift.models import trainer
 from genesift.progress import Progress, silent
 
+_COPIES_OF_WEIGHTS = 8
+"""Adam's two moments, the gradient and XLA's buffers."""
+
+
+class PresetNetwork(nn.Module):
+    """A network whose first weights come from NumPy.
+
+    Compiling JAX's generator for every parameter takes longer than compiling the training.
+    """
+
+    @abstractmethod
+    def initial_weights(
+        self, shape: tuple[int, ...], chance: np.random.Generator
+    ) -> trainer.Params:
+        """The weights to start from, for one input of this shape."""
+
+
+def uniform(chance: np.random.Generator, shape: tuple[int, ...], variance: float) -> np.ndarray:
+    return (chance.random(shape, np.float32) - 0.5) * (12 * variance) ** 0.5
+
 
 def train_folds(
-    network: nn.Module,
+    network: PresetNetwork,
     folds: Sequence[trainer.Examples],
     training: trainer.Training,
     *,
@@ -23,17 +42,17 @@ def train_folds(
     device: Device = "cpu",
     progress: Progress = silent,
 ) -> list[tuple[trainer.Params, np.ndarray]]:
-    """Each fold's weights and the probabilities of its test rows. All folds begin at `start`.
-
-    A GPU takes the folds in one vmapped batch. On a CPU a step is too small to share between
-    cores, and a batch of folds overflows the cache, so each thread trains its own fold.
-    """
+    """Each fold's weights and the probabilities of its test rows. All may begin at one `start`."""
     most = max(len(fold.test) for fold in folds)
+
+    def first_weights(fold: trainer.Examples) -> trainer.Params:
+        chance = np.random.default_rng([fold.seed, 1])
+        return start or network.initial_weights(fold.inputs.shape[1:], chance)
 
     def train(batch: Sequence[trainer.Examples]) -> list[tuple[trainer.Params, np.ndarray]]:
         # With equally many test rows, the folds share one compiled program.
         padded = [replace(fold, test=np.resize(fold.test, most)) for fold in batch]
-        starts = jax.tree.map(lambda array: np.stack([array] * len(batch)), start)
+        starts = jax.tree.map(lambda *arrays: np.stack(arrays), *map(first_weights, batch))
         trained = trainer.train(network, padded, training, start=starts, device=device)
         leaves, structure = jax.tree.flatten(jax.device_get(trained.params))
         return [
@@ -41,12 +60,11 @@ def train_folds(
             for fold, scores, *weights in zip(batch, trained.scores, *leaves, strict=True)
         ]
 
-    stage = "training" if start is None else "fine-tuning"
-    batches = [folds] if device == "gpu" else [[fold] for fold in folds]
-    results: list[tuple[trainer.Params, np.ndarray]] = []
+    weight_bytes = sum(array.nbytes for array in jax.tree.leaves(first_weights(folds[0])))
+    fold_bytes = _COPIES_OF_WEIGHTS * weight_bytes + 2 * folds[0].inputs.nbytes
+    stage, results = "training" if start is None else "fine-tuning", []
     progress(stage, 0, len(folds))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for part in pool.map(train, batches):
-            results += part
-            progress(stage, len(results), len(folds))
+    for result in trainer.across_folds(train, folds, device, fold_bytes=fold_bytes):
+        results.append(result)
+        progress(stage, len(results), len(folds))
     return results

@@ -77,6 +77,7 @@ def run_degnet(
                     design.reference: int((~design.treated).sum()),
                     design.treatment: int(design.treated.sum()),
                 },
+                "classes": result.held_out.tested_classes(),
                 "reference": design.reference,
                 "treatment": design.treatment,
                 "not_unanimous": float(1 - table["unanimous"].mean()),

@@ -39,12 +39,21 @@ def _aliases_of(genes: pd.Index, aliases: pa.Table) -> pa.Table:
     return aliases.set_column(0, "gene", renamed).filter(pc.not_equal(renamed, ""))
 
 
-def enrich_lists(lists: pd.Series, terms: Memberships) -> pd.DataFrame:
-    """Test each list. `lists` has the name of a list, or nothing, for each row of `terms`."""
+def enrich_lists(lists: pd.Series, terms: Memberships, *, all_tested: bool = False) -> pd.DataFrame:
+    """Test each list. `lists` has the name of a list, or nothing, for each row of `terms`.
+
+    Under GO, genes in no term are left out unless `all_tested` is set. They are mostly non-coding,
+    and against them any list of coding genes would be enriched in every large term.
+    """
+    members, is_annotated = terms.members, np.diff(terms.members.indptr) > 0
+    names = sorted(lists.dropna().unique(), reverse=True)
+    if not all_tested and terms.terms.index.str.startswith("GO:").any() and not is_annotated.all():
+        log.info(f"left out {(~is_annotated).sum():,} genes in no term; --all-tested keeps them")
+        lists, members = lists[is_annotated], members[is_annotated]
     tables = []
-    for name in sorted(lists.dropna().unique(), reverse=True):
+    for name in names:
         is_listed = lists.isin([name]).to_numpy()
-        table = over_representation(is_listed, terms)
+        table = over_representation(is_listed, members, terms.terms)
         table.insert(0, "list", name)
         tables.append(table)
         log.info(
@@ -62,6 +71,7 @@ def run_enrich(
     tested: Path | None = None,
     aliases: Path | None = None,
     cutoffs: Cutoffs | None = None,
+    all_tested: bool = False,
 ) -> pd.DataFrame:
     """Write p and q for every term.
 
@@ -88,7 +98,8 @@ def run_enrich(
         )
     else:
         lists = _among_tested(table, genes, tested)
-    enriched = enrich_lists(lists, annotate(lists.index, annotations, aliases))
+    terms = annotate(lists.index, annotations, aliases)
+    enriched = enrich_lists(lists, terms, all_tested=all_tested)
     write_tsv(enriched, out)
     return enriched
 

@@ -55,6 +55,11 @@ class HeldOut:
         ]
         return pd.DataFrame(rows).drop(columns="recall")
 
+    def tested_classes(self) -> dict[str, int]:
+        """How many of the rows that are ever tested each class has."""
+        counts = np.bincount(self.labels.codes[np.unique(tested_rows(self.folds))])
+        return dict(zip(map(str, self.labels.classes), counts.tolist(), strict=True))
+
     def write(self, folder: Path) -> None:
         write_tsv(self.metrics.reset_index(), folder / "metrics.tsv")
         write_tsv(self.by_fold, folder / "folds.tsv")

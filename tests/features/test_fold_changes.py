@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from bench.expression_inputs import generated_counts
+from genesift.errors import InputError
+from genesift.features import fold_changes as module
+from genesift.features.design import remove_batch_effect, two_condition_design
+from genesift.features.expression import tmm_log_cpm
+from genesift.features.fold_changes import Cutoffs, fold_changes, with_consensus
+
+
+@pytest.fixture(scope="module")
+def experiment():
+    for library in module.LIBRARIES:
+        pytest.importorskip(library)
+    counts, samples, truth = generated_counts(120, 16)
+    counts.iloc[0, :8] = 0
+    counts.iloc[1, 3] = 100_000
+    counts = counts[counts.sum(axis=1) >= 10].astype(float)
+    return counts, samples, truth[counts.index]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("batch", [None, "batch"])
+def test_batched_fits_are_those_of_the_libraries(experiment, batch):
+    import edgepython
+    import pylimma
+    from pydeseq2.dds import DeseqDataSet
+    from pydeseq2.ds import DeseqStats
+
+    counts, samples, truth = experiment
+    design = two_condition_design(samples["condition"], "normal", samples.get(batch))
+    ours = fold_changes(counts, design)
+
+    formula = "~ C(batch) + condition" if batch else "~ condition"
+    data = DeseqDataSet(counts=counts.T, metadata=samples, design=formula, n_cpus=1, quiet=True)
+    data.deseq2()
+    test = DeseqStats(data, ["condition", "tumour", "normal"], n_cpus=1, quiet=True)
+    test.summary()
+    np.testing.assert_allclose(ours["deseq2"], test.results_df["log2FoldChange"], atol=2e-3)
+    np.testing.assert_allclose(np.log(ours["padj"]), np.log(test.padj), atol=0.03, rtol=0.005)
+
+    sizes = counts.sum().to_numpy() * edgepython.calc_norm_factors(counts.to_numpy())
+    weighted = pylimma.voom(counts.to_numpy(), design.matrix, lib_size=sizes, adaptive_span=False)
+    fit = pylimma.lm_fit(weighted["E"], design.matrix, weights=weighted["weights"])
+    np.testing.assert_allclose(ours["voom"], np.asarray(fit["coefficients"])[:, -1], atol=1e-9)
+    assert np.median(np.abs(ours["edger"] - truth)) < 0.3
+
+
+def test_network_inputs_are_normalised_as_edger_does(experiment):
+    import edgepython
+
+    counts = experiment[0]
+    sizes = counts.sum() * edgepython.calc_norm_factors(counts.to_numpy())
+    # Only genes that tie at the edge of the trim can be treated differently.
+    np.testing.assert_allclose(tmm_log_cpm(counts), np.log2(1e6 * counts / sizes + 1), atol=0.01)
+
+
+def test_size_factors_fall_back_when_every_gene_has_a_zero(experiment, caplog):
+    counts, samples, truth = experiment
+    holes = np.arange(len(counts))[:, None] % 16 == np.arange(16)
+    design = two_condition_design(samples["condition"], "normal")
+    changes = fold_changes(counts.mask(holes, 0), design)
+    assert "fall back on 'poscounts'" in caplog.text
+    assert np.median(np.abs(changes["deseq2"] - truth)) < 0.4
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr(module, "LIBRARIES", ("not_installed",))
+    with pytest.raises(InputError, match=r"pip install 'genesift\[de\]'"):
+        module.require_libraries()
+
+
+def test_batch_effects_go_and_the_condition_stays():
+    conditions, batches = pd.Series(list("nnnttntt")), pd.Series(list("aaaabbcc"))
+    clean = np.outer([1, -2], conditions == "t") + np.array([[5], [7]])
+    effects = np.array([[1, 2, -3], [0.5, -0.5, 0]])[:, pd.factorize(batches)[0]]
+    design = two_condition_design(conditions, "n", batches)
+    np.testing.assert_allclose(remove_batch_effect(clean + effects, design), clean)
+    no_batches = two_condition_design(conditions, "n")
+    np.testing.assert_array_equal(remove_batch_effect(clean + effects, no_batches), clean + effects)
+
+
+def test_consensus_and_lists():
+    rows = [[2, 2, 2, 0.01], [-2, -3, 9, 0.01], [0, 1, -2, 0.5], [0.5, 0.5, 3, 0], [2, 2, 2, None]]
+    table = with_consensus(pd.DataFrame(rows, columns=["deseq2", "edger", "voom", "padj"]))
+    assert table["consensus"].tolist() == [1, -1, -1, 1, 1]
+    assert table["unanimous"].tolist() == [True, False, False, True, True]
+    assert Cutoffs().lists(table).dropna().to_dict() == {0: "up", 1: "down"}
+    assert Cutoffs().lists(table.assign(call=-1)).dropna().to_dict() == {1: "down"}
