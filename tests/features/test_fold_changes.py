@@ -29,12 +29,16 @@ def test_batched_fits_are_those_of_the_libraries(experiment, batch):
     from pydeseq2.dds import DeseqDataSet
     from pydeseq2.ds import DeseqStats
 
+    from genesift.features.batched_inference import BatchedInference
+
     counts, samples, truth = experiment
     design = two_condition_design(samples["condition"], "normal", samples.get(batch))
     ours = fold_changes(counts, design)
 
     formula = "~ C(batch) + condition" if batch else "~ condition"
     data = DeseqDataSet(counts=counts.T, metadata=samples, design=formula, n_cpus=1, quiet=True)
+    # The trend is the one step that is meant to differ.
+    data.inference.dispersion_trend_gamma_glm = BatchedInference().dispersion_trend_gamma_glm
     data.deseq2()
     test = DeseqStats(data, ["condition", "tumour", "normal"], n_cpus=1, quiet=True)
     test.summary()
@@ -46,6 +50,16 @@ def test_batched_fits_are_those_of_the_libraries(experiment, batch):
     fit = pylimma.lm_fit(weighted["E"], design.matrix, weights=weighted["weights"])
     np.testing.assert_allclose(ours["voom"], np.asarray(fit["coefficients"])[:, -1], atol=1e-9)
     assert np.median(np.abs(ours["edger"] - truth)) < 0.3
+
+
+def test_the_trend_ignores_genes_far_from_it(experiment):
+    from genesift.features.batched_inference import BatchedInference
+
+    inverse_means = pd.Series(1 / np.geomspace(1, 1000, 300))
+    dispersions = (0.02 + 3 * inverse_means) * np.resize([0.5, 1.5, 1e-8, 1, 100], 300)
+    fitted, _, converged = BatchedInference().dispersion_trend_gamma_glm(inverse_means, dispersions)
+    assert converged
+    np.testing.assert_allclose(fitted, [0.02, 3], rtol=0.03)
 
 
 def test_network_inputs_are_normalised_as_edger_does(experiment):

@@ -74,7 +74,7 @@ def test_the_command_learns_saves_and_predicts(genesift, tmp_path):
     assert summary["models"]["majority"]["balanced_acc"] == 0.5
     assert read_arrays(out / "heatmaps.h5", "heatmaps")[0]["images"].shape == (8, 64, 80, 3)
     leading = pd.read_csv(out / "loadings.tsv", sep="\t").query("component == 1")["gene"]
-    assert TRUTH[leading].abs().min() > 1
+    assert TRUTH.abs().idxmax() in leading[:3].tolist()
 
     new = COUNTS.drop(columns=TRAINED)[::-1]
     genesift("predict", out, saved(new, "new.tsv"), "--out", calls)

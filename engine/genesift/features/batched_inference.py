@@ -4,12 +4,13 @@ PyDESeq2 calls an optimiser once for each gene, and spends nearly all its time i
 overhead. Its arrays are samples × genes.
 """
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numba
 import numpy as np
+import pandas as pd
 from pydeseq2.default_inference import DefaultInference
 from scipy.special import digamma, ndtr
 from threadpoolctl import threadpool_limits
@@ -30,7 +31,7 @@ def _in_blocks(fit: Callable[..., tuple[np.ndarray, ...]], *arrays: np.ndarray) 
     def fit_block(start: int) -> tuple[np.ndarray, ...]:
         return fit(*(np.array(array[..., start : start + width], float) for array in arrays))
 
-    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(numba.get_num_threads()) as pool:
         blocks = pool.map(fit_block, range(0, n_genes, width))
         return [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
 
@@ -107,6 +108,25 @@ class BatchedInference(DefaultInference):
 
         (log_alpha,) = _in_blocks(fit, counts, mu, np.log(alpha_hat))
         return np.exp(log_alpha), np.ones(len(log_alpha), bool)
+
+    def dispersion_trend_gamma_glm(
+        self, covariates: pd.Series, targets: pd.Series
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The trend a + b / mean, leaving out the genes far from it (Love and others 2014).
+
+        PyDESeq2's first fit includes the genes with no dispersion at all, so it lies too low, and
+        the genes far above it never return. Here, as in R, every round chooses afresh.
+        """
+        coefficients, converged = np.array([0.1, 1.0]), False
+        for _ in range(10):
+            ratios = targets / (coefficients[0] + coefficients[1] * covariates)
+            if not (near := ratios.between(1e-4, 15) & (targets > 1e-6)).any():
+                break
+            fit = super().dispersion_trend_gamma_glm(covariates[near], targets[near])
+            previous, (coefficients, _, converged) = coefficients, fit
+            if np.allclose(coefficients, previous, rtol=1e-3):
+                break
+        return coefficients, coefficients[0] + coefficients[1] * covariates.to_numpy(), converged
 
     def irls(
         self,

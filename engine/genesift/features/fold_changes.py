@@ -85,7 +85,9 @@ def _deseq2(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _edger(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     from edgepython import estimate_disp, glm_fit
 
-    dispersions = estimate_disp(counts, design, lib_size=sizes)["tagwise.dispersion"]
+    # The legacy span is that of edgeR 3.40.
+    estimates = estimate_disp(counts, design, lib_size=sizes, legacy_span=True)
+    dispersions = estimates["tagwise.dispersion"]
     return glm_fit(counts, design, dispersions, lib_size=sizes)["coefficients"][:, -1] / np.log(2)
 
 

@@ -40,7 +40,7 @@ def principal_components(X: np.ndarray, n_components: int, device: Device = "cpu
     variances, vectors = to_host(variances)[::-1], to_host(vectors)[:, ::-1]
     if not variances[0] > 0:
         raise InputError("the samples do not differ, so they have no principal components")
-    count = min(n_components, np.count_nonzero(variances > _NULL_VARIANCE * variances[0]))
+    count = min(n_components, int((variances > _NULL_VARIANCE * variances[0]).sum()))
     vectors = vectors[:, :count]
     # An eigenvector's sign is arbitrary, and differs between devices.
     signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
