@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -24,7 +23,7 @@ SWEEP = ["--model", "forest", "--model", "logistic", "--set", "forest.trees=30",
 DASK = [sys.executable, "-m", "dask"]
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "timed out"
@@ -42,12 +41,10 @@ def table(tmp_path_factory):
 
 
 @contextmanager
-def driver(table, out, *arguments, **options):
+def driver(table, out, *arguments):
     command = [sys.executable, "-m", "genesift", "sweep", table, *SWEEP, "--out", out, *arguments]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        list(map(str, command)), start_new_session=True, **pipes, **options
-    ) as process:
+    with subprocess.Popen(list(map(str, command)), start_new_session=True, **pipes) as process:
         try:
             yield process
         finally:
@@ -145,10 +142,8 @@ def test_killed_runs_resume_to_the_same_results(table, tmp_path, unbroken):
 
 
 def test_a_failed_write_is_reported_and_the_rerun_finishes(table, tmp_path, unbroken):
-    def refuse_large_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-
-    with driver(table, tmp_path, preexec_fn=refuse_large_files) as process:
+    with driver(table, tmp_path) as process:
+        psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (200_000, 200_000))
         errors = process.communicate(timeout=300)[1]
     assert process.returncode == 1
     assert f"error: {tmp_path}" in errors

@@ -55,11 +55,11 @@ class _Courier(SchedulerPlugin):
     def __init__(self, name: str, client: str, parcels: list[str]) -> None:
         self.name, self.client, self.parcels = name, client, parcels
 
-    async def remove_client(self, scheduler: Scheduler, client: str) -> None:  # type: ignore[override]
+    def remove_client(self, scheduler: Scheduler, client: str) -> None:
         if client == self.client:
             scheduler.remove_plugin(self.name)
-            for name in self.parcels:
-                await scheduler.unregister_worker_plugin(None, name)
+            for name in scheduler.worker_plugins.keys() & self.parcels:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
 
 
 def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exception:
@@ -70,11 +70,14 @@ def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exceptio
         parts: list[Any] = [worker.plugins[name] for name in parcels]
         if parts[0].problem is None:
             parts[0].problem = pickle.loads(b"".join(vars(part).pop("content") for part in parts))
-        # JAX reads these when it starts. dask-cuda lists every card, the worker's own first.
-        os.environ.setdefault("PJRT_NPROC", str(cores))
-        os.environ.setdefault("JAX_CUDA_VISIBLE_DEVICES", "0")
+        os.environ.setdefault("PJRT_NPROC", str(cores))  # JAX reads it when it starts
         numba.set_num_threads(min(cores, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         try:
+            if resolve_device(device) == "gpu":
+                import jax
+
+                # dask-cuda shows each worker every card, its own first.
+                jax.config.update("jax_cuda_visible_devices", "0")
             with threadpool_limits(cores):
                 return execute(job, parts[0].problem, device)
         except (InputError, MemoryError) as error:
@@ -119,7 +122,7 @@ class OnCluster:
         if not futures:
             log.info("waiting for a worker to join %s", self.client.scheduler.address)
             self.client.wait_for_workers(1)
-        with suppress(TimeoutError):
+        with self.client.as_current(), suppress(TimeoutError):
             wait(futures, timeout=1, return_when="FIRST_COMPLETED")
         return [future for future in futures if future.done()]
 
@@ -181,6 +184,9 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
         "memory_limit": 0,
         "host": "127.0.0.1",
         "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        # Ctrl-C reaches the whole process group, but is the driver's to handle.
+        "preload": ["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         "silence_logs": logging.CRITICAL,
     }
     quiet = {
@@ -192,7 +198,7 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
     }
     with dask.config.set(quiet):
         if resolve_device(device) == "cpu":
-            cluster = LocalCluster(n_workers=n_workers, scheduler_kwargs=_NO_WEB, **options)
+            cluster = LocalCluster(n_workers=n_workers, **options)
         else:
             cluster = _gpu_cluster(n_workers, options)
         with cluster, Client(cluster, set_as_default=False) as client:
@@ -202,9 +208,6 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
                 # Workers hold nothing worth keeping, and would finish their job before closing.
                 for nanny in cluster.workers.values():
                     cluster.sync(_stop, nanny)
-
-
-_NO_WEB = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
 async def _stop(nanny: Nanny) -> None:
@@ -218,8 +221,8 @@ def _gpu_cluster(n_workers: int, options: dict[str, Any]) -> SpecCluster:
     if find_spec("dask_cuda"):
         from dask_cuda import LocalCUDACluster
 
-        return LocalCUDACluster(n_workers=n_workers, scheduler_kwargs=_NO_WEB, **options)
-    cluster = LocalCluster(n_workers=0, scheduler_kwargs=_NO_WEB, **options)
+        return LocalCUDACluster(n_workers=n_workers, **options)
+    cluster = LocalCluster(n_workers=0, **options)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     cards = visible.split(",") if visible else list(map(str, range(n_cards)))
     for card in cards[:n_workers]:
