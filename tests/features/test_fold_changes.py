@@ -52,6 +52,14 @@ def test_batched_fits_are_those_of_the_libraries(experiment, batch):
     assert np.median(np.abs(ours["edger"] - truth)) < 0.3
 
 
+def test_edger_in_parts_is_close_to_edger_whole(experiment, monkeypatch):
+    counts, samples, _ = experiment
+    design = two_condition_design(samples["condition"], "normal")
+    whole = fold_changes(counts, design)["edger"]
+    monkeypatch.setattr(module, "_EDGER_CELLS", 1000)
+    assert (fold_changes(counts, design)["edger"] - whole).abs().quantile(0.95) < 0.01
+
+
 def test_the_trend_ignores_genes_far_from_it(experiment):
     from genesift.features.batched_inference import BatchedInference
 

@@ -17,6 +17,9 @@ log = logging.getLogger(__name__)
 
 LIBRARIES = ("pydeseq2", "edgepython", "pylimma")
 _FEWEST_GENES = 50
+_EDGER_CELLS = 10**7
+"""edgepython holds some fifteen copies of its input, so a larger matrix is dealt into parts. Each
+fits its own trend, which with so many samples has little say in a gene's dispersion."""
 
 
 def require_libraries() -> None:
@@ -35,7 +38,7 @@ def fold_changes(counts: pd.DataFrame, design: Design, progress: Progress = sile
             f"{len(counts)} genes are too few: the tools fit a trend over genes, "
             f"and need at least {_FEWEST_GENES}"
         )
-    values = np.ascontiguousarray(counts)
+    values = counts.to_numpy(np.float64)
     progress("fold changes", 0, 3)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
@@ -85,10 +88,17 @@ def _deseq2(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _edger(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     from edgepython import estimate_disp, glm_fit
 
-    # The legacy span is that of edgeR 3.40.
-    estimates = estimate_disp(counts, design, lib_size=sizes, legacy_span=True)
-    dispersions = estimates["tagwise.dispersion"]
-    return glm_fit(counts, design, dispersions, lib_size=sizes)["coefficients"][:, -1] / np.log(2)
+    from genesift_kernels.threads import threads_for
+
+    changes, n_parts = np.empty(len(counts)), -(-counts.size // _EDGER_CELLS)
+    for first in range(n_parts):
+        part = np.ascontiguousarray(counts[first::n_parts])
+        with threads_for(20 * part.size):
+            # The legacy span is that of edgeR 3.40.
+            estimates = estimate_disp(part, design, lib_size=sizes, legacy_span=True)
+            fit = glm_fit(part, design, estimates["tagwise.dispersion"], lib_size=sizes)
+        changes[first::n_parts] = fit["coefficients"][:, -1] / np.log(2)
+    return changes
 
 
 def _voom(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
