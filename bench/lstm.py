@@ -19,7 +19,13 @@ from genesift.sweep.metrics import auc
 from genesift.sweep.study import prepare
 
 MODEL = Lstm(
-    units=32, time_steps=1, epochs=5, batch=256, learning_rate=1e-3, min_steps=0, narrow_steps=0
+    units=32,
+    time_steps=1,
+    epochs=5,
+    batch=256,
+    learning_rate=1e-3,
+    min_steps=0,
+    small_table_steps=0,
 )
 PEER_FOLDS = 3
 
@@ -32,15 +38,15 @@ class PlainLstm(nn.Module):
 
 def plain_loop(splits: list[Any], size: int) -> tuple[list[float], np.ndarray]:
     """Each fold's seconds, of which the first includes compiling, and the pooled scores."""
-    network, adam = PlainLstm(), optax.adam(MODEL.learning_rate)
+    n_steps = MODEL.epochs * -(-len(splits[0].train) // MODEL.batch)
+    network, adam = PlainLstm(), optax.adam(optax.linear_schedule(MODEL.learning_rate, 0, n_steps))
     initialize, apply = jax.jit(network.init), jax.jit(network.apply)
 
     @jax.jit
     def step(params: Any, state: Any, inputs: Any, labels: Any, weights: Any, rows: Any) -> Any:
         def loss(params: Any) -> jax.Array:
-            logits = network.apply(params, inputs[rows])
-            losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels[rows])
-            return (weights[labels[rows]] * losses).mean()
+            logits = network.apply(params, inputs[rows]) - jnp.log(weights)
+            return optax.softmax_cross_entropy_with_integer_labels(logits, labels[rows]).mean()
 
         updates, state = adam.update(jax.grad(loss)(params), state)
         return optax.apply_updates(params, updates), state
@@ -103,7 +109,10 @@ def run(options: Options) -> Iterator[Measurement]:
 
     # Shapes depend on the sizes alone, so a few rows and units are enough to count them.
     rows = np.concatenate([np.flatnonzero(y == code)[:8] for code in (0, 1)])
-    small, settings = Lstm(units=1, epochs=1, min_steps=0, narrow_steps=0), {"step": 10, "folds": 2}
+    small, settings = (
+        Lstm(units=1, epochs=1, min_steps=0, small_table_steps=0),
+        {"step": 10, "folds": 2},
+    )
     with counting_compiles() as compiles:
         sweep = ifs(X[rows], y[rows], small, device=options.device, **settings)
     yield Measurement(

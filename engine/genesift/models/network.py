@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import flax.linen as nn
 import jax
@@ -21,7 +21,7 @@ from genesift.models.dense_inputs import DenseInputs
 from genesift.models.inputs import block_bytes
 from genesift.models.scaling import Scaling
 
-_NARROW_COLUMNS = 1024
+_SMALL_TABLE = 1024
 _CPU_SIZES = 4
 """Sizes that share each batch on a CPU; more would push their weights out of the cache."""
 _GPU_WEIGHT_ROWS = 2**21
@@ -62,13 +62,15 @@ class Network(trainer.Training, Model):
     batches_folds: ClassVar[bool] = True
     sizes_together: ClassVar[int] = _CPU_SIZES
 
+    anneal: bool = True
+    correction: Literal["weights", "priors"] = "priors"
     min_steps: int = 128
-    narrow_steps: int = 512
-    """`min_steps` for a narrow table, whose few weights must each move further."""
+    small_table_steps: int = 512
+    """`min_steps` for a table of few rows or columns, where steps are cheap and more needed."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(0, narrow_steps=self.narrow_steps)
+        require_at_least(0, small_table_steps=self.small_table_steps)
 
     @abstractmethod
     def module(self, n_classes: int) -> nn.Module: ...
@@ -104,8 +106,8 @@ class Network(trainer.Training, Model):
 
     def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
         module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
-        is_narrow = split.X.shape[1] <= _NARROW_COLUMNS
-        training = replace(self, min_steps=self.narrow_steps) if is_narrow else self
+        is_small = min(split.X.shape) <= _SMALL_TABLE
+        training = replace(self, min_steps=self.small_table_steps) if is_small else self
         return trainer.train(module, folds, training, sizes=sizes, device=split.device)
 
     def fit(self, split: Split, size: int) -> State:

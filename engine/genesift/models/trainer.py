@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import flax.linen as nn
 import jax
@@ -14,7 +14,7 @@ import numpy as np
 import optax
 
 from genesift.device import Device
-from genesift.errors import InputError, require_at_least
+from genesift.errors import InputError, require_at_least, require_choice
 from genesift_kernels.device import free_memory
 
 Params = Any
@@ -23,6 +23,7 @@ Params = Any
 Fold = TypeVar("Fold")
 Result = TypeVar("Result")
 
+_BYTES_PER_CORE = 2**29
 _PREDICTION_BYTES = 2**25
 
 
@@ -31,12 +32,18 @@ class Training:
     epochs: int = 5
     batch: int = 256
     learning_rate: float = 1e-3
+    anneal: bool = False
+    """Lower the learning rate in a straight line, to zero after the last step."""
+    correction: Literal["weights", "priors"] = "weights"
+    """How class weights act: on each row's loss, or as priors added to the logits while training
+    (Menon et al. 2021), which still favours a rare class once its rows are learnt by heart."""
     min_steps: int = 0
     """Small tables get as many more epochs as it takes to make this many updates."""
 
     def __post_init__(self) -> None:
         require_at_least(1, epochs=self.epochs, batch=self.batch)
         require_at_least(0, min_steps=self.min_steps)
+        require_choice("correction", self.correction, ("weights", "priors"))
         if not self.learning_rate > 0:
             raise InputError(f"learning_rate must be above 0, not {self.learning_rate}")
 
@@ -61,6 +68,15 @@ class Trained:
     params: Params
     scores: list[np.ndarray]
     """For each fold, class probabilities of its test rows."""
+
+
+class _Step(NamedTuple):
+    """One update, or with a leading axis all of a fold's. Padding has weight and rate zero."""
+
+    rows: Any
+    targets: Any
+    weights: Any
+    rate: Any
 
 
 def jax_device(device: Device) -> Any:
@@ -88,15 +104,15 @@ def train(
     `sizes` is given, and returns a logit per class. It may draw from the "dropout" stream.
     `start` continues from earlier `params`. No fold or size affects another's result.
     """
-    plans = [_batches(fold, training) for fold in folds]
-    rows, targets, weights = (_stack_padded(part) for part in zip(*plans, strict=True))
+    plans = [_plan(fold, training) for fold in folds]
+    steps = _Step(*(_stack_padded(part) for part in zip(*plans, strict=True)))
+    offsets = np.float32([-np.log(fold.class_weights) for fold in folds])
+    offsets *= training.correction == "priors"
     inputs = [fold.inputs for fold in folds]
     test = _stack_padded([fold.test.astype(np.int32) for fold in folds])
     seeds = np.array([fold.seed for fold in folds], np.uint32)
-    arguments = sizes, start, inputs, (rows, targets, weights), test, seeds
-    params, scores = _train_all(
-        network, training.learning_rate, *jax.device_put(arguments, jax_device(device))
-    )
+    arguments = sizes, start, inputs, steps, offsets, test, seeds
+    params, scores = _train_all(network, *jax.device_put(arguments, jax_device(device)))
     padded = zip(np.asarray(scores), folds, strict=True)
     return Trained(params, [part[..., : len(fold.test), :] for part, fold in padded])
 
@@ -116,7 +132,10 @@ def across_folds(
     if device == "gpu":
         yield from job(folds)
         return
-    threads = max(1, min(numba.get_num_threads(), free_memory(np) // (2 * fold_bytes)))
+    cores = numba.get_num_threads()
+    # A fold too large for one core's share has matrix products that XLA spreads well itself.
+    room = min(cores * _BYTES_PER_CORE, free_memory(np) // 2)
+    threads = max(1, min(cores, room // fold_bytes))
     with ThreadPoolExecutor(threads) as pool:
         for results in pool.map(job, ([fold] for fold in folds)):
             yield from results
@@ -134,8 +153,7 @@ def predict(
     )
 
 
-def _batches(fold: Examples, training: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, targets and loss weights, steps × batch. Padding has weight zero."""
+def _plan(fold: Examples, training: Training) -> _Step:
     n_rows = len(fold.train)
     batch = min(training.batch, len(fold.inputs))
     per_epoch = -(-n_rows // batch)
@@ -146,8 +164,11 @@ def _batches(fold: Examples, training: Training) -> tuple[np.ndarray, np.ndarray
     targets = fold.targets[rows]
     real = np.pad(np.ones(shuffled.shape), padding).reshape(-1, batch)
     # Dividing by the full batch keeps a short last batch from outweighing the others.
-    weights = real * fold.class_weights[targets] / min(batch, n_rows)
-    return rows.astype(np.int32), targets.astype(np.int32), weights.astype(np.float32)
+    weights = real / min(batch, n_rows)
+    if training.correction == "weights":
+        weights *= fold.class_weights[targets]
+    rates = training.learning_rate * (1 - training.anneal * np.arange(len(rows)) / len(rows))
+    return _Step(np.int32(rows), np.int32(targets), np.float32(weights), np.float32(rates))
 
 
 def _stack_padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
@@ -165,46 +186,42 @@ def _probabilities(network: nn.Module, params: Params, inputs: Any, *extra: Any)
     return jax.nn.softmax(logits)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _train_all(
-    network: nn.Module, learning_rate: float, sizes: Any, start: Any, inputs: Any, *rest: Any
-) -> Any:
-    per_fold = start, jnp.stack(inputs), *rest
-    train_one = partial(_train_one, network, optax.adam(learning_rate))
+@partial(jax.jit, static_argnums=0)
+def _train_all(network: nn.Module, sizes: Any, start: Any, inputs: Any, *rest: Any) -> Any:
+    per_fold, train_one = (start, jnp.stack(inputs), *rest), partial(_train_one, network)
     if sizes is None:
         return jax.vmap(partial(train_one, ()))(*per_fold)
     # Sizes share their fold's batches, so their first layers become one matrix product.
-    over_sizes = jax.vmap(train_one, in_axes=(0, 0, None, None, None, None))
+    over_sizes = jax.vmap(train_one, in_axes=(0, 0, None, None, None, None, None))
     return jax.vmap(partial(over_sizes, (sizes,)))(*per_fold)
 
 
 def _train_one(
     network: nn.Module,
-    optimizer: optax.GradientTransformation,
     extra: tuple[jax.Array, ...],
     params: Params | None,
     inputs: jax.Array,
-    batches: tuple[jax.Array, jax.Array, jax.Array],
+    steps: _Step,
+    offsets: jax.Array,
     test: jax.Array,
     seed: jax.Array,
 ) -> tuple[Params, jax.Array]:
-    key = jax.random.key(seed)
+    key, adam = jax.random.key(seed), optax.scale_by_adam()
     if params is None:
         params = network.init(key, inputs[:1], *extra, training=False)["params"]
 
-    def loss(params: Params, step: jax.Array, rows: Any, targets: Any, weights: Any) -> jax.Array:
-        streams = {"dropout": jax.random.fold_in(key, step)}
-        batch = inputs.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    def loss(params: Params, number: jax.Array, step: _Step) -> jax.Array:
+        streams = {"dropout": jax.random.fold_in(key, number)}
+        batch = inputs.at[step.rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
         logits: Any = network.apply({"params": params}, batch, *extra, training=True, rngs=streams)
-        return jnp.sum(weights * optax.softmax_cross_entropy_with_integer_labels(logits, targets))
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits + offsets, step.targets)
+        return jnp.sum(step.weights * losses)
 
-    def update(carry: tuple[Params, Any], batch: Any) -> tuple[tuple[Params, Any], None]:
-        params, state = carry
-        updates, state = optimizer.update(jax.grad(loss)(params, *batch), state)
-        # Steps that only pad a shorter fold must not move it, as Adam's momentum would.
-        is_real = jnp.any(batch[-1] > 0).astype(jnp.float32)
-        return (jax.tree.map(lambda p, u: p + is_real * u, params, updates), state), None
+    def update(carry: tuple[Params, Any], numbered: Any) -> tuple[tuple[Params, Any], None]:
+        (params, state), (number, step) = carry, numbered
+        direction, state = adam.update(jax.grad(loss)(params, number, step), state)
+        return (optax.tree.add_scale(params, -step.rate, direction), state), None
 
-    steps = jnp.arange(len(batches[0]))
-    (params, _), _ = jax.lax.scan(update, (params, optimizer.init(params)), (steps, *batches))
+    numbered = jnp.arange(len(steps.rate)), steps
+    (params, _), _ = jax.lax.scan(update, (params, adam.init(params)), numbered)
     return params, _probabilities(network, params, inputs[test], *extra)
