@@ -57,7 +57,7 @@ def test_edger_in_parts_is_close_to_edger_whole(experiment, monkeypatch):
     design = two_condition_design(samples["condition"], "normal")
     whole = fold_changes(counts, design)["edger"]
     monkeypatch.setattr(module, "_EDGER_CELLS", 1000)
-    assert (fold_changes(counts, design)["edger"] - whole).abs().quantile(0.95) < 0.01
+    assert (fold_changes(counts, design)["edger"] - whole).abs().median() < 0.002
 
 
 def test_the_trend_ignores_genes_far_from_it(experiment):
