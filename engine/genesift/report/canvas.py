@@ -1,0 +1,150 @@
+"""The look that all figures share, and their rendering as SVG and PNG.
+
+Margins are given in inches, since a layout engine would double the time that a figure takes.
+"""
+
+import io
+import logging
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+log = logging.getLogger(__name__)
+
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),  # Okabe and Ito's
+    *("#332288", "#8c510a", "#999933", "#882255", "#44aa99", "#000000"),
+)
+INK, GREY = "#1c2430", "#6b7480"
+PANEL_WIDTH = 3.7
+LINE_HEIGHT = 0.17
+
+_POINTS = 8
+_LONGEST_LABEL = 1.6
+_CJK_FONTS = ("Noto Sans CJK JP", "WenQuanYi Zen Hei", "Arial Unicode MS", "Microsoft YaHei")
+_STYLE = {
+    "font.size": _POINTS,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.formatter.useoffset": False,
+    **{f"{axis}tick.color": GREY for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    "lines.linewidth": 1.2,
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "genesift",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: bytes
+    png: bytes
+    inches: float
+    """The width."""
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Wraps all drawing and rendering, so that a user's own Matplotlib settings play no part."""
+    installed = {font.name for font in fontManager.ttflist}
+    families = ["sans-serif", *(name for name in _CJK_FONTS if name in installed)]
+    with style.context(["default", _STYLE, {"font.family": families}]):
+        yield
+
+
+def panel(
+    title: str,
+    *,
+    width: float = PANEL_WIDTH,
+    height: float = 2.0,
+    left: float = 0.58,
+    right: float = 0.25,
+    bottom: float = 0.45,
+    legend_rows: int = 0,
+) -> Axes:
+    """A figure `width` wide, with one plot `height` high, a title above and room for a legend."""
+    bottom += LINE_HEIGHT * legend_rows + 0.05
+    total = bottom + height + 0.32
+    figure = Figure(figsize=(width, total))
+    title = shortened(title, width - 0.5)
+    figure.text(0.05 / width, 1 - 0.06 / total, title, va="top", size=9, weight="bold")
+    box = left / width, bottom / total, (width - left - right) / width, height / total
+    return figure.add_axes(box)
+
+
+def add_legend(axes: Axes, entries: Iterable[tuple[Artist, str]], columns: int = 2) -> None:
+    handles, texts = zip(*entries, strict=True)
+    axes.figure.legend(
+        handles, texts, loc="lower center", ncols=columns, bbox_to_anchor=(0.5, 0.015)
+    )
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def text_width(text: str) -> float:
+    """In inches, generously: a browser draws the SVG's text with fonts of its own."""
+    ems = (
+        1.0
+        if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@…"
+        else 0.6 + 0.14 * c.isupper()
+        for c in text
+    )
+    return sum(ems) * _POINTS / 72
+
+
+def shortened(name: object, inches: float = _LONGEST_LABEL) -> str:
+    """One line that XML can hold, with its middle cut out if it is too wide."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in str(name)).split())
+    short, kept = text, min(len(text), 120)
+    while text_width(short) > inches and kept > 4:
+        kept -= 1
+        short = text[: kept - kept // 3] + "…" + text[-(kept // 3) :]
+    return short
+
+
+def labels(names: Iterable[object]) -> list[str]:
+    """Shortened names, numbered if they could no longer be told apart."""
+    short = [shortened(name) for name in names]
+    if len(set(short)) == len(short):
+        return short
+    return [f"{number}. {text}" for number, text in enumerate(short, 1)]
+
+
+def identifier(name: str) -> str:
+    """Stored in an SVG, this marks it as the figure that a report saved under `name`."""
+    return f"genesift:{name}"
+
+
+def render(name: str, axes: Axes) -> Picture:
+    figure, svg, png = axes.get_figure(), io.BytesIO(), io.BytesIO()
+    assert isinstance(figure, Figure)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Identifier": identifier(name)})
+        figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 2})
+    if any("Glyph" in str(warning.message) for warning in caught):
+        log.info("%s.png: no installed font has all its characters; use %s.svg", name, name)
+    return Picture(svg.getvalue(), png.getvalue(), figure.get_figwidth())

@@ -1,0 +1,107 @@
+"""Figures with lines: IFS, ROC and Jaccard curves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from genesift.report.canvas import GREY, INK, add_legend, colour, panel, shortened
+from genesift.report.folder import Predictions, Summary
+from genesift.report.words import METRIC_NAMES, sentence_case
+
+_MOST_DOTS = 40
+
+
+def ifs_overview(curve: pd.DataFrame, summary: Summary) -> Axes:
+    """Every model's curve, both passes together."""
+    metric, models = summary["settings"]["metric"], summary["models"]
+    axes = panel("IFS curves", legend_rows=-(-len(models) // 3))
+    entries = []
+    for index, (name, model) in enumerate(models.items()):
+        own = curve[curve["model"] == name]
+        (line,) = axes.plot(own["size"], own[metric], color=colour(index), linewidth=0.9)
+        axes.plot(model["best_size"], model[metric], "o", color=colour(index), mec="w", zorder=3)
+        entries.append((line, name))
+    _size_axis(axes, curve["size"], METRIC_NAMES[metric], logarithmic=True)
+    add_legend(axes, entries, columns=3)
+    return axes
+
+
+def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) -> Axes:
+    """One model's first pass, or with `fine` the stretch that its second pass covers."""
+    metric, model = summary["settings"]["metric"], summary["models"][name]
+    values = curve.set_index("size")[metric]
+    second = (curve["search_pass"] == 2).to_numpy()
+    shown = values[~second]
+    if fine:
+        span = np.append(values.index[second], model["best_size"])
+        shown = values.loc[span.min() : span.max()]
+    sizes = shown.index.to_numpy()
+    axes = panel(f"{name}: {'around the best' if fine else 'first pass'}", legend_rows=1)
+    tone = colour(list(summary["models"]).index(name))
+    dots = "." if len(shown) <= _MOST_DOTS else ""
+    axes.plot(sizes, shown, color=tone, marker=dots, markersize=4, linewidth=1)
+    floor = model[metric] - model["standard_error"]
+    entries = []
+    for kind, marker, face in (("best", "o", INK), ("compact", "D", "w")):
+        size = model[f"{kind}_size"]
+        if not fine or size in shown.index:
+            scale = 7 if kind == "best" else 4
+            (mark,) = axes.plot(size, values[size], marker, mfc=face, mec=INK, ms=scale, zorder=3)
+            entries.append((mark, f"{kind}: {size:,}"))
+    if not fine:
+        band = axes.axhspan(floor, model[metric], color=GREY, alpha=0.15, linewidth=0)
+        band.sticky_edges.y.clear()
+        entries.append((band, "1 SE"))
+    geometric = len(np.unique(np.diff(sizes[:-1]))) > 1 and not fine
+    _size_axis(axes, sizes, METRIC_NAMES[metric], logarithmic=geometric)
+    add_legend(axes, entries, columns=3)
+    return axes
+
+
+def jaccard_curve(curve: pd.DataFrame, title: str, *, logarithmic: bool) -> Axes:
+    axes = panel(title, legend_rows=1)
+    dots = "." if len(curve) <= _MOST_DOTS else ""
+    (found,) = axes.plot(curve["size"], curve["jaccard"], color=colour(0), marker=dots)
+    (chance,) = axes.plot(curve["size"], curve["chance"], color=GREY, linestyle=":")
+    _size_axis(axes, curve["size"], "Jaccard coefficient", logarithmic=logarithmic)
+    axes.set_ylim(-0.02, 1.02)
+    add_legend(axes, [(found, "these rankings"), (chance, "random rankings")])
+    return axes
+
+
+def _size_axis(axes: Axes, sizes: Any, measure: str, *, logarithmic: bool) -> None:
+    low, high = min(sizes), max(sizes)
+    if logarithmic and high >= 50 * low:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(numticks=8))
+        axes.xaxis.set_minor_locator(NullLocator())
+    elif low == high:
+        axes.set_xticks([low])
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.set(xlabel="Number of top-ranked features", ylabel=sentence_case(measure))
+
+
+def roc_curves(predictions: Predictions, models: Mapping[str, Any]) -> Axes:
+    """The legend takes each area from `models`."""
+    title = "ROC, mean of the classes"
+    if predictions.positive is not None:
+        title = f"ROC for class {shortened(predictions.classes[predictions.positive])}"
+    names = list(predictions.scores)
+    axes = panel(title, height=2.3, left=0.85, right=0.55, legend_rows=-(-len(names) // 2))
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
+    entries = []
+    for index, name in enumerate(names):
+        (line,) = axes.plot(*predictions.roc(name), color=colour(index), linewidth=1)
+        entries.append((line, f"{name}, AUC {models[name]['auc']:.3f}"))
+    ticks, limits = [0, 0.5, 1], (-0.02, 1.02)
+    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
+    add_legend(axes, entries)
+    return axes

@@ -1,0 +1,93 @@
+"""What the page of a sweep shows."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from genesift.report import charts, curves
+from genesift.report.folder import Summary, class_names, read_predictions, read_ranking, read_tsv
+from genesift.report.publish import Page
+from genesift.report.words import CATEGORY_NAMES, METRIC_NAMES
+
+MOST_CATEGORIES = 20
+
+
+def sweep_page(folder: Path, summary: Summary) -> Page:
+    models, winner = summary["models"], summary["winner"]["model"]
+    curve, ranking = read_tsv(folder / "curve.tsv"), read_ranking(folder)
+    predictions = read_predictions(folder, summary)
+    confusions = {name: predictions.confusion(name) for name in models}
+    categories = category_counts(ranking, {name: models[name]["best_size"] for name in models})
+    figures = {
+        "estimates": _estimates(summary),
+        **_ifs_figures(curve, summary),
+        "roc": curves.roc_curves(predictions, models),
+        "confusion": charts.confusion_matrix(confusions[winner], predictions.classes, winner),
+    }
+    if categories is not None:
+        title = f"The best subset of {winner}"
+        figures["categories"] = charts.bars(title, "Terms", categories[[winner]][:MOST_CATEGORIES])
+    content = {
+        "summary": summary,
+        "names": class_names(summary),
+        "chance": chance_score(summary),
+        "sizes": {name: _sizes_tried(own) for name, own in curve.groupby("model")},
+        "ranking": ranking,
+        "categories": categories,
+        "confusions": confusions,
+        "rules": read_tsv(folder / "rules.tsv", text="class") if "tree" in models else None,
+    }
+    return Page("sweep.html", content, figures)
+
+
+def chance_score(summary: Summary) -> float:
+    """What guessing reaches on the chosen metric, without a look at any feature."""
+    settings, counts = summary["settings"], summary["data"]["classes"]
+    shares = np.array(list(counts.values())) / sum(counts.values())
+    # On the F1 scores, guessing in proportion or always "positive" beats the commonest class.
+    guessed = {"f1": 1 / len(shares), "macro_f1": 1 / len(shares), "weighted_f1": shares @ shares}
+    if settings["positive"] is not None:
+        share = shares[list(counts).index(settings["positive"])]
+        guessed["f1"] = 2 * share / (1 + share)
+    metric = settings["metric"]
+    return float(max(guessed.get(metric, 0), summary["baselines"]["majority"][metric]))
+
+
+def category_counts(ranking: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataFrame | None:
+    """Categories × subsets: how many terms of each kind are among the top `sizes`."""
+    if "category" not in ranking or ranking["category"].isna().all():
+        return None
+    kinds = ranking["category"].fillna("none")
+    found = kinds.value_counts().index
+    order = [kind for kind in CATEGORY_NAMES if kind in found]
+    order += [kind for kind in found if kind not in CATEGORY_NAMES]
+    counts = {name: kinds[:size].value_counts() for name, size in sizes.items()}
+    return pd.DataFrame(counts, index=order).fillna(0).astype(int)
+
+
+def _estimates(summary: Summary) -> Axes:
+    metric, models = summary["settings"]["metric"], summary["models"]
+    return charts.intervals(
+        "Estimates and 95% intervals",
+        METRIC_NAMES[metric],
+        {name: (model["estimate"], *model["interval"]) for name, model in models.items()},
+        {name: baseline[metric] for name, baseline in summary["baselines"].items()},
+    )
+
+
+def _ifs_figures(curve: pd.DataFrame, summary: Summary) -> dict[str, Axes]:
+    figures = {"ifs": curves.ifs_overview(curve, summary)} if len(summary["models"]) > 1 else {}
+    for name in summary["models"]:
+        own = curve[curve["model"] == name]
+        figures[f"ifs-{name}"] = curves.ifs_pass(own, summary, name, fine=False)
+        if (own["search_pass"] == 2).any():
+            figures[f"ifs-{name}-fine"] = curves.ifs_pass(own, summary, name, fine=True)
+    return figures
+
+
+def _sizes_tried(curve: pd.DataFrame) -> list[list[int]]:
+    """The sizes of the first and of the second pass."""
+    return [curve["size"][curve["search_pass"] == number].tolist() for number in (1, 2)]

@@ -1,0 +1,41 @@
+"""Names and number formats that the pages and figures share."""
+
+METRIC_NAMES = {
+    "youden": "Youden's J",
+    "acc": "accuracy",
+    "mcc": "MCC",
+    "f1": "F1",
+    "macro_f1": "macro F1",
+    "weighted_f1": "weighted F1",
+}
+
+CATEGORY_NAMES = {
+    "BP": "GO biological process",
+    "CC": "GO cellular component",
+    "MF": "GO molecular function",
+    "KEGG": "KEGG pathway",
+}
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def score(value: float) -> str:
+    return f"{value:z.3f}".replace("-", "−")
+
+
+def interval(bounds: tuple[float, float]) -> str:
+    return " to ".join(map(score, bounds))
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def counted(value: int, noun: str) -> str:
+    return f"{value:,} {noun}{'' if value == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
