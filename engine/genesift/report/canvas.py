@@ -84,7 +84,7 @@ def panel(
     legend_rows: int = 0,
 ) -> Axes:
     """A figure `width` wide, with one plot `height` high, a title above and room for a legend."""
-    bottom += LINE_HEIGHT * legend_rows + 0.05
+    bottom += LINE_HEIGHT * legend_rows + 0.08
     total = bottom + height + 0.32
     figure = Figure(figsize=(width, total))
     title = shortened(title, width - 0.5)
@@ -96,7 +96,7 @@ def panel(
 def add_legend(axes: Axes, entries: Iterable[tuple[Artist, str]], columns: int = 2) -> None:
     handles, texts = zip(*entries, strict=True)
     axes.figure.legend(
-        handles, texts, loc="lower center", ncols=columns, bbox_to_anchor=(0.5, 0.015)
+        handles, texts, loc="lower center", ncols=columns, bbox_to_anchor=(0.5, 0.025)
     )
 
 
@@ -143,7 +143,9 @@ def render(name: str, axes: Axes) -> Picture:
     assert isinstance(figure, Figure)
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Identifier": identifier(name)})
+        figure.savefig(
+            svg, format="svg", dpi=300, metadata={"Date": None, "Identifier": identifier(name)}
+        )
         figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 2})
     if any("Glyph" in str(warning.message) for warning in caught):
         log.info("%s.png: no installed font has all its characters; use %s.svg", name, name)

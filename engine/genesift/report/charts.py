@@ -1,5 +1,6 @@
 """Figures with named rows: intervals, bars and confusion matrices."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -78,7 +79,10 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], model: str) -> 
     """Shaded by the share of each true class, so that small classes show as well as large ones."""
     n_classes = len(classes)
     texts = labels(classes) if n_classes <= _MOST_NAMED else []
-    longest = max(map(text_width, texts), default=0)
+    if n_classes <= 3:
+        texts = [textwrap.fill(text, 12, break_long_words=False) for text in texts]
+    lines = [text.splitlines() for text in texts]
+    longest = max((text_width(line) for own in lines for line in own), default=0)
     numbered = n_classes <= _MOST_NUMBERED
     cell = max(0.3, text_width(f"{counts.max():,}") + 0.1) if numbered else 0.15
     left = longest + 0.4
@@ -92,7 +96,7 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], model: str) -> 
         height=side,
         left=left + margin,
         right=margin,
-        bottom=0.45 if upright else longest + 0.35,
+        bottom=0.3 + 0.14 * max(map(len, lines), default=1) if upright else longest + 0.35,
     )
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")

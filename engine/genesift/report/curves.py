@@ -37,7 +37,7 @@ def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) ->
     second = (curve["search_pass"] == 2).to_numpy()
     shown = values[~second]
     if fine:
-        span = np.append(values.index[second], model["best_size"])
+        span = np.append(values.index[second], [model["best_size"], shown.idxmax()])
         shown = values.loc[span.min() : span.max()]
     sizes = shown.index.to_numpy()
     axes = panel(f"{name}: {'around the best' if fine else 'first pass'}", legend_rows=1)
@@ -89,17 +89,18 @@ def _size_axis(axes: Axes, sizes: Any, measure: str, *, logarithmic: bool) -> No
 
 
 def roc_curves(predictions: Predictions, models: Mapping[str, Any]) -> Axes:
-    """The legend takes each area from `models`."""
-    title = "ROC, mean of the classes"
+    """A curve for each of `models`, which are entries of a summary."""
+    title = "ROC and AUC, mean of the classes"
     if predictions.positive is not None:
-        title = f"ROC for class {shortened(predictions.classes[predictions.positive])}"
-    names = list(predictions.scores)
+        title = f"ROC and AUC for {shortened(predictions.classes[predictions.positive])}"
+    names = list(models)
     axes = panel(title, height=2.3, left=0.85, right=0.55, legend_rows=-(-len(names) // 2))
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
     entries = []
-    for index, name in enumerate(names):
-        (line,) = axes.plot(*predictions.roc(name), color=colour(index), linewidth=1)
-        entries.append((line, f"{name}, AUC {models[name]['auc']:.3f}"))
+    for name in names:
+        tone = colour(list(predictions.scores).index(name))
+        (line,) = axes.plot(*predictions.roc(name), color=tone, linewidth=1)
+        entries.append((line, f"{name} {models[name]['auc']:.3f}"))
     ticks, limits = [0, 0.5, 1], (-0.02, 1.02)
     axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity")

@@ -86,11 +86,10 @@ def _roc(inside: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return false / max(false[-1], 1), true / max(true[-1], 1)
 
 
-def read_predictions(folder: Path, summary: Summary) -> Predictions:
+def read_predictions(folder: Path, summary: Summary, positive: str | None) -> Predictions:
     keys = {name: f"{name}/best" for name in summary["models"]}
     arrays, details = read_scores(folder, ["truth", *keys.values()])
     labels, names = details["classes"], class_names(summary)
-    positive = summary["settings"]["positive"]
     return Predictions(
         truth=arrays["truth"],
         scores={name: arrays[key] for name, key in keys.items()},

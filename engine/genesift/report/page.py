@@ -4,12 +4,14 @@ from pathlib import Path
 
 from genesift.errors import InputError, unknown
 from genesift.report.canvas import house_style
+from genesift.report.cnn import cnn_page
+from genesift.report.degnet import degnet_page
 from genesift.report.folder import expecting_results
 from genesift.report.publish import publish
 from genesift.report.sweep import sweep_page
 from genesift.sweep.results import claimed, read_summary
 
-_PAGES = {"sweep": sweep_page}
+_PAGES = {"sweep": sweep_page, "degnet": degnet_page, "cnn": cnn_page}
 
 
 def write_report(folder: Path) -> Path:

@@ -65,6 +65,7 @@ def _environment() -> Environment:
     environment.filters |= {function.__name__: function for function in formats}
     environment.filters |= {
         "sentence_case": words.sentence_case,
+        "rounded_rule": words.rounded_rule,
         "base64": lambda content: b64encode(content).decode(),
     }
     environment.globals |= {

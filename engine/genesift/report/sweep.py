@@ -18,7 +18,7 @@ MOST_CATEGORIES = 20
 def sweep_page(folder: Path, summary: Summary) -> Page:
     models, winner = summary["models"], summary["winner"]["model"]
     curve, ranking = read_tsv(folder / "curve.tsv"), read_ranking(folder)
-    predictions = read_predictions(folder, summary)
+    predictions = read_predictions(folder, summary, summary["settings"]["positive"])
     confusions = {name: predictions.confusion(name) for name in models}
     categories = category_counts(ranking, {name: models[name]["best_size"] for name in models})
     figures = {

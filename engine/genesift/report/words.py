@@ -1,5 +1,7 @@
 """Names and number formats that the pages and figures share."""
 
+import re
+
 METRIC_NAMES = {
     "youden": "Youden's J",
     "acc": "accuracy",
@@ -15,6 +17,9 @@ CATEGORY_NAMES = {
     "MF": "GO molecular function",
     "KEGG": "KEGG pathway",
 }
+
+_LONG_NUMBER = r"-?\d+\.\d{5,}(?:e[-+]\d+)?"
+_THRESHOLD = re.compile(rf"(?:(?<= <= )|(?<= > )){_LONG_NUMBER}|(?<!\S){_LONG_NUMBER}(?= < )")
 
 
 def sentence_case(text: str) -> str:
@@ -39,3 +44,7 @@ def counted(value: int, noun: str) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.0%}"
+
+
+def rounded_rule(rule: str) -> str:
+    return _THRESHOLD.sub(lambda found: f"{float(found[0]):.5g}", rule)

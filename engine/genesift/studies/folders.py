@@ -11,6 +11,7 @@ from genesift import __version__
 from genesift.errors import InputError, listing
 from genesift.io.files import file_hash, to_json
 from genesift.io.streams import require_distinct, require_file
+from genesift.report.page import write_report
 from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ def fill_folder(
     with claimed(out):
         if not overwrite and _is_finished(out, study, settings, inputs):
             log.info(f"{out}: already holds these results; pass --overwrite to compute them again")
+            write_report(out)
             return read_summary(out)
         with publishing(out) as staged:
             content = {"settings": settings, **work(staged)}
@@ -62,6 +64,7 @@ def fill_folder(
             write_summary(staged, study, {**content, "files": files}, inputs)
         for outdated in set(FILES[study]) - set(files):
             (out / outdated).unlink(missing_ok=True)
+        write_report(out)
         return read_summary(out)
 
 

@@ -1,0 +1,163 @@
+"""Two sweeps side by side: how far their rankings and their classes agree."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from genesift.errors import InputError, listing, require_at_least
+from genesift.io.files import require_writable
+from genesift.report import charts, curves
+from genesift.report.canvas import house_style
+from genesift.report.folder import (
+    Summary,
+    class_names,
+    expecting_results,
+    read_ranking,
+    read_scores,
+)
+from genesift.report.publish import REPORT, Page, publish
+from genesift.report.sweep import MOST_CATEGORIES, category_counts
+from genesift.report.venn import venn
+from genesift.sweep.results import SUMMARY, claimed, read_summary
+
+log = logging.getLogger(__name__)
+
+_TABLES = ("jaccard.tsv", "terms.tsv", "classes.tsv")
+_MARK = b'<meta name="generator" content="genesift comparison">'
+_ZOOM = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    name: str
+    summary: Summary
+    ranking: pd.DataFrame
+    classes: pd.Series
+    """Each row's class, as a category, by id. Empty if the table gave its rows no ids."""
+
+
+def write_comparison(first: Path, second: Path, out: Path, *, top: int = 100) -> Path:
+    """Compare two sweeps' results folders, listing the `top` features of each. Returns the page."""
+    first, second, out = Path(first), Path(second), Path(out)
+    require_at_least(1, top=top)
+    require_writable(out / REPORT)
+    _protect(out)
+    names = [folder.resolve().name for folder in (first, second)]
+    if names[0] == names[1]:
+        names = [f"{names[0]} 1", f"{names[1]} 2"]
+    one, other = _read_study(first, names[0]), _read_study(second, names[1])
+    with claimed(out), expecting_results(first, second), house_style():
+        page = _page(one, other, top)
+        path = publish(page, out)
+        for name in set(_TABLES) - set(page.tables):
+            (out / name).unlink(missing_ok=True)
+    return path
+
+
+def _protect(out: Path) -> None:
+    if (out / SUMMARY).exists() or (out / "checkpoints").exists():
+        raise InputError(f"{out}: is a results folder; choose another --out")
+    if (out / REPORT).exists() and _MARK in (out / REPORT).read_bytes():
+        return
+    if present := [name for name in (REPORT, "figures", *_TABLES) if (out / name).exists()]:
+        raise InputError(f"{out}: already holds {listing(present)}; choose another --out")
+
+
+def _read_study(folder: Path, name: str) -> Study:
+    summary = read_summary(folder)
+    if summary["study"] != "sweep":
+        raise InputError(
+            f"{folder}: holds the results of {summary['study']}, but compare needs a sweep's"
+        )
+    with expecting_results(folder):
+        arrays, details = read_scores(folder, ["row", "truth"])
+        ids, words = pd.Index(details["row_ids"]), class_names(summary)
+        rows, firsts = np.unique(arrays["row"], return_index=True)
+        labels = pd.Categorical.from_codes(arrays["truth"][firsts], details["classes"])
+        classes = pd.Series(labels, ids[rows])
+        if len(set(words.values())) == len(words):
+            classes = classes.cat.rename_categories(words)
+        # Mere row numbers would match rows that have nothing to do with each other.
+        is_numbered = ids.tolist() == list(map(str, range(1, len(ids) + 1)))
+        return Study(
+            name, summary, read_ranking(folder), classes.iloc[:0] if is_numbered else classes
+        )
+
+
+def _page(first: Study, second: Study, top: int) -> Page:
+    figures: dict[str, Axes] = {}
+    tables: dict[str, pd.DataFrame] = {}
+    top, crossed = min(top, len(first.ranking), len(second.ranking)), None
+    if first.ranking["feature"].isin(second.ranking["feature"]).any():
+        curve = tables["jaccard.tsv"] = jaccard_table(first, second)
+        tables["terms.tsv"] = top_terms(first.ranking, second.ranking, top)
+        figures["jaccard"] = curves.jaccard_curve(
+            curve[:_ZOOM], "Top of the rankings", logarithmic=False
+        )
+        if len(curve) > _ZOOM:
+            figures["jaccard-all"] = curves.jaccard_curve(curve, "Whole rankings", logarithmic=True)
+    else:
+        log.warning("the rankings have no feature in common, so their overlap is left out")
+    if first.classes.index.isin(second.classes.index).any():
+        both = pd.concat({"first": first.classes, "second": second.classes}, axis=1)
+        tables["classes.tsv"] = both.astype(object).rename_axis("id").reset_index()
+        crossed = _cross_counts(both)
+        if crossed.shape == (3, 3):
+            sets = [(s.name, name) for s in (first, second) for name in s.classes.cat.categories]
+            figures["venn"] = venn(crossed, sets, "Classes of the two studies")
+    else:
+        log.warning("the studies have no row ids in common, so their classes are not compared")
+    best = [
+        category_counts(s.ranking, {s.name: s.summary["winner"]["best_size"]})
+        for s in (first, second)
+    ]
+    if all(counts is not None for counts in best):
+        counts = pd.concat(best, axis=1).fillna(0).astype(int)
+        figures["categories"] = charts.bars("The best subsets", "Terms", counts[:MOST_CATEGORIES])
+    content = {"first": first, "second": second, "top": top, "tables": tables, "crossed": crossed}
+    return Page("comparison.html", content, figures, tables)
+
+
+def jaccard_table(first: Study, second: Study) -> pd.DataFrame:
+    """For each size, the overlap of the two tops, and about what random rankings would give."""
+    one, other = (pd.Index(study.ranking["feature"]) for study in (first, second))
+    positions = other.get_indexer(one)
+    in_both = np.flatnonzero(positions >= 0)
+    sizes = np.arange(1, min(len(one), len(other)) + 1)
+    shared = np.sort(np.maximum(in_both, positions[in_both])).searchsorted(sizes)
+    widths = [study.summary["data"]["features"] for study in (first, second)]
+    # A ranking that was cut short does not tell which other features its table had.
+    common = len(in_both) if widths == [len(one), len(other)] else min(widths)
+    expected = common * (sizes / widths[0]) * (sizes / widths[1])
+    return pd.DataFrame(
+        {
+            "size": sizes,
+            "shared": shared,
+            "jaccard": shared / (2 * sizes - shared),
+            "chance": expected / (2 * sizes - expected),
+        }
+    )
+
+
+def top_terms(first: pd.DataFrame, second: pd.DataFrame, top: int) -> pd.DataFrame:
+    """The features in the `top` of both rankings, then those in only the first or the second."""
+    about = pd.concat([first[:top], second[:top]]).filter(["feature", "name", "category"])
+    terms = about.drop_duplicates("feature").reset_index(drop=True)
+    for column, ranking in (("rank_first", first), ("rank_second", second)):
+        terms[column] = terms["feature"].map(ranking.set_index("feature")["rank"]).astype("Int64")
+    ranks = terms[["rank_first", "rank_second"]].to_numpy(float, na_value=np.inf)
+    is_top = ranks <= top
+    group = np.where(is_top.all(axis=1), 0, 1 + is_top[:, 1])
+    terms["top_in"] = np.array(["both", "first", "second"])[group]
+    return terms.iloc[np.lexsort(((np.where(is_top, ranks, 0)).sum(axis=1), group))]
+
+
+def _cross_counts(both: pd.DataFrame) -> np.ndarray:
+    """The first study's classes by the second's. The last row and column count absent rows."""
+    counts = np.zeros([len(column.cat.categories) + 1 for _, column in both.items()], int)
+    np.add.at(counts, (both["first"].cat.codes, both["second"].cat.codes), 1)
+    return counts
