@@ -67,7 +67,8 @@ def test_the_command_learns_saves_and_predicts(genesift, tmp_path):
 
     out, calls = tmp_path / "out", tmp_path / "calls.tsv"
     inputs = saved(COUNTS[TRAINED], "counts.tsv"), "--samples", saved(SAMPLES, "samples.tsv")
-    genesift("cnn", *inputs, "--label=condition", "--repeats=2", "--device=cpu", "--out", out)
+    options = "--label=condition", "--repeats=2", "--epochs=5", "--device=cpu"
+    genesift("cnn", *inputs, *options, "--out", out)
     summary = json.loads((out / "summary.json").read_text())
     assert summary["data"]["grouped_by"] == "patient"
     assert summary["models"]["cnn"]["split_mean"]["acc"] >= 0.9

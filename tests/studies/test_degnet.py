@@ -106,6 +106,13 @@ def test_the_command_fills_a_folder_that_enrich_reads(genesift, arguments, tmp_p
     found = read(tmp_path / "terms.tsv").query("q < 0.001")
     assert found[["list", "term"]].to_numpy().tolist() == [["up", "rising"], ["down", "falling"]]
 
+    files = {name: f"{name}.tsv" for name in ("counts", "samples", "results")}
+    keys = [f"{key} = {value!r}" for key, value in {**QUICK, **files, "batch": "batch"}.items()]
+    config = tmp_path / "study.toml"
+    config.write_text("\n".join(["[degnet]", *keys, "annotations = {gmt = 'sets.gmt'}"]))
+    genesift("run", config, "--device=cpu", "--overwrite", "--out", out)
+    assert read(out / "enrichment.tsv").equals(read(tmp_path / "terms.tsv"))
+
 
 def test_de_writes_its_table_but_not_over_an_input(genesift, arguments, tmp_path):
     genesift("de", *arguments, "--out", tmp_path / "de.tsv")

@@ -55,6 +55,11 @@ class Cnn:
         if not 0 < self.test_share < 1:
             raise InputError(f"test_share must lie between 0 and 1, not {self.test_share}")
 
+    def training(self) -> Training:
+        """A small cohort gets as many updates as the paper's 234 training samples did."""
+        min_steps = self.epochs * -(-234 // self.batch_size)
+        return Training(self.epochs, self.batch_size, self.learning_rate, min_steps=min_steps)
+
 
 @dataclass(frozen=True)
 class CnnResult:
@@ -122,7 +127,7 @@ def cnn(
         progress("heatmaps", number + 1, len(folds) + 1)
 
     network = HeatmapCNN(len(labels.classes))
-    training = Training(options.epochs, options.batch_size, options.learning_rate)
+    training = options.training()
     *tested, (weights, _) = train_folds(
         network, examples, training, device=resolved, progress=progress
     )

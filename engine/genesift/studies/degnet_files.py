@@ -2,10 +2,12 @@
 
 import logging
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from genesift.device import DeviceChoice, resolve_device
+from genesift.features.fold_changes import LIBRARIES
 from genesift.features.memberships import Annotations
 from genesift.io.frames import write_tsv
 from genesift.io.regulation import read_known
@@ -82,6 +84,7 @@ def run_degnet(
                 "treatment": design.treatment,
                 "not_unanimous": float(1 - table["unanimous"].mean()),
             },
+            "tools": {} if settings.results else {name: version(name) for name in LIBRARIES},
             "tested_on": result.tested_on,
             "tested_genes": len(result.held_out.scores["degnet"]),
             "positive": "up",
