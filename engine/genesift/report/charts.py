@@ -67,7 +67,7 @@ def bars(title: str, measure: str, counts: pd.DataFrame) -> Axes:
         axes.bar_label(drawn, [f"{value:,}" for value in values], padding=2)
         entries.append((drawn[0], name))
     axes.set_xlim(0, 1.25 * max(counts.to_numpy().max(), 1))
-    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_xlabel(measure)
     if n_series > 1:

@@ -68,7 +68,6 @@ def jaccard_curve(curve: pd.DataFrame, title: str, *, logarithmic: bool) -> Axes
     (found,) = axes.plot(curve["size"], curve["jaccard"], color=colour(0), marker=dots)
     (chance,) = axes.plot(curve["size"], curve["chance"], color=GREY, linestyle=":")
     _size_axis(axes, curve["size"], "Jaccard coefficient", logarithmic=logarithmic)
-    axes.set_ylim(-0.02, 1.02)
     add_legend(axes, [(found, "these rankings"), (chance, "random rankings")])
     return axes
 
@@ -84,7 +83,7 @@ def _size_axis(axes: Axes, sizes: Any, measure: str, *, logarithmic: bool) -> No
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.set(xlabel="Number of top-ranked features", ylabel=sentence_case(measure))
 
 
