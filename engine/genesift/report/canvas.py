@@ -78,7 +78,7 @@ def panel(
     *,
     width: float = PANEL_WIDTH,
     height: float = 2.0,
-    left: float = 0.58,
+    left: float = 0.68,
     right: float = 0.25,
     bottom: float = 0.45,
     legend_rows: int = 0,
@@ -87,7 +87,7 @@ def panel(
     bottom += LINE_HEIGHT * legend_rows + 0.08
     total = bottom + height + 0.32
     figure = Figure(figsize=(width, total))
-    title = shortened(title, width - 0.5)
+    title = shortened(title, 0.78 * width)  # it is larger than other text, and bold
     figure.text(0.05 / width, 1 - 0.06 / total, title, va="top", size=9, weight="bold")
     box = left / width, bottom / total, (width - left - right) / width, height / total
     return figure.add_axes(box)

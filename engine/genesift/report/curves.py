@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
@@ -45,7 +46,7 @@ def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) ->
     dots = "." if len(shown) <= _MOST_DOTS else ""
     axes.plot(sizes, shown, color=tone, marker=dots, markersize=4, linewidth=1)
     floor = model[metric] - model["standard_error"]
-    entries = []
+    entries: list[tuple[Artist, str]] = []
     for kind, marker, face in (("best", "o", INK), ("compact", "D", "w")):
         size = model[f"{kind}_size"]
         if not fine or size in shown.index:
@@ -91,7 +92,7 @@ def roc_curves(predictions: Predictions, models: Mapping[str, Any]) -> Axes:
     """A curve for each of `models`, which are entries of a summary."""
     title = "ROC and AUC, mean of the classes"
     if predictions.positive is not None:
-        title = f"ROC and AUC for {shortened(predictions.classes[predictions.positive])}"
+        title = f"ROC and AUC, class {shortened(predictions.classes[predictions.positive])}"
     names = list(models)
     axes = panel(title, height=2.3, left=0.85, right=0.55, legend_rows=-(-len(names) // 2))
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.8)
