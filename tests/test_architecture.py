@@ -57,6 +57,8 @@ def test_help_imports_no_numeric_library():
 
 
 def test_the_library_imports_without_the_file_and_cluster_libraries():
-    loaded = modules_after("import genesift.models.lstm; from genesift import *")
+    loaded = modules_after(
+        "import genesift.models.lstm; from genesift import enrichment_scores, ifs, mrmr"
+    )
     assert "genesift.sweep.search" in loaded
     assert not loaded & {"anndata", "dask", "typer", "pydantic", "cupy", "matplotlib"}

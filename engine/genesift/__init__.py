@@ -14,6 +14,12 @@ _EXPORTS = {
     "MRMRSelector": "ranking.selector",
     "ifs": "sweep.search",
     "IFSClassifier": "sweep.classifier",
+    "differential_expression": "studies.differential",
+    "Contrast": "studies.differential",
+    "degnet": "studies.degnet",
+    "Degnet": "studies.degnet",
+    "cnn": "studies.cnn",
+    "Cnn": "studies.cnn",
 }
 __all__ = list(_EXPORTS)
 

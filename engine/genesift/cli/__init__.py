@@ -2,13 +2,13 @@
 
 import atexit
 import gc
-import pkgutil
 from importlib import import_module
 
 from genesift.cli.app import app
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"genesift.cli.{_module.name}")
+# Importing a module adds its commands, in the order that the help lists them.
+for _name in ("run", "fetch", "label", "encode", "rank", "sweep", "report", "expression", "doctor"):
+    import_module(f"genesift.cli.{_name}")
 
 
 def main() -> None:

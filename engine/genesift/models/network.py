@@ -131,5 +131,5 @@ class Network(trainer.Training, Model):
 
 def _sizes_at_once(n_sizes: int, weight_rows: int, device: Device) -> int:
     if device == "cpu":
-        return _CPU_SIZES if n_sizes > 1 else 1
+        return _CPU_SIZES if n_sizes >= _CPU_SIZES else 1
     return min(n_sizes, max(1, _GPU_WEIGHT_ROWS // weight_rows))

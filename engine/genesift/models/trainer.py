@@ -188,12 +188,21 @@ def _probabilities(network: nn.Module, params: Params, inputs: Any, *extra: Any)
 
 @partial(jax.jit, static_argnums=0)
 def _train_all(network: nn.Module, sizes: Any, start: Any, inputs: Any, *rest: Any) -> Any:
-    per_fold, train_one = (start, jnp.stack(inputs), *rest), partial(_train_one, network)
-    if sizes is None:
-        return jax.vmap(partial(train_one, ()))(*per_fold)
-    # Sizes share their fold's batches, so their first layers become one matrix product.
-    over_sizes = jax.vmap(train_one, in_axes=(0, 0, None, None, None, None, None))
-    return jax.vmap(partial(over_sizes, (sizes,)))(*per_fold)
+    def train_fold(start: Any, *fold: Any) -> Any:
+        if sizes is None:
+            return _train_one(network, (), start, *fold)
+        # Sizes share their fold's batches, so their first layers become one matrix product.
+        return _vmap(lambda size, start: _train_one(network, (size,), start, *fold), sizes, start)
+
+    return _vmap(train_fold, start, jnp.stack(inputs), *rest)
+
+
+def _vmap(function: Callable[..., Any], *arguments: Any) -> Any:
+    if len(jax.tree.leaves(arguments)[0]) > 1:
+        return jax.vmap(function)(*arguments)
+    # XLA lays out batched products worse, even for a batch of one.
+    alone = function(*jax.tree.map(lambda array: array[0], arguments))
+    return jax.tree.map(lambda array: array[None], alone)
 
 
 def _train_one(

@@ -48,8 +48,9 @@ def winner_estimate(models: Mapping[str, Resampled]) -> Estimate:
 
 
 def _summarize(values: np.ndarray) -> Estimate:
-    low, high = np.quantile(values, [0.025, 0.975])
-    return Estimate(float(values.mean()), (float(low), float(high)))
+    mean, (low, high) = float(values.mean()), np.quantile(values, [0.025, 0.975]).tolist()
+    # Near a perfect score, a few resamples can pull the mean below all the others.
+    return Estimate(mean, (min(low, mean), max(high, mean)))
 
 
 @dataclass(frozen=True)
