@@ -39,7 +39,8 @@ class PlainLstm(nn.Module):
 def plain_loop(splits: list[Any], size: int) -> tuple[list[float], np.ndarray]:
     """Each fold's seconds, of which the first includes compiling, and the pooled scores."""
     n_steps = MODEL.epochs * -(-len(splits[0].train) // MODEL.batch)
-    network, adam = PlainLstm(), optax.adam(optax.linear_schedule(MODEL.learning_rate, 0, n_steps))
+    rates = optax.linear_schedule(MODEL.learning_rate, 0, n_steps)
+    network, adam = PlainLstm(), optax.adam(rates, eps=MODEL.epsilon)
     initialize, apply = jax.jit(network.init), jax.jit(network.apply)
 
     @jax.jit

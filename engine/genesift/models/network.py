@@ -62,6 +62,7 @@ class Network(trainer.Training, Model):
     batches_folds: ClassVar[bool] = True
     sizes_together: ClassVar[int] = _CPU_SIZES
 
+    epsilon: float = 3e-4
     anneal: bool = True
     correction: Literal["weights", "priors"] = "priors"
     min_steps: int = 128

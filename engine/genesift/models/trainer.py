@@ -32,6 +32,8 @@ class Training:
     epochs: int = 5
     batch: int = 256
     learning_rate: float = 1e-3
+    epsilon: float = 1e-8
+    """Added to Adam's divisor. A larger one slows the weights of rarely non-zero inputs."""
     anneal: bool = False
     """Lower the learning rate in a straight line, to zero after the last step."""
     correction: Literal["weights", "priors"] = "weights"
@@ -44,8 +46,9 @@ class Training:
         require_at_least(1, epochs=self.epochs, batch=self.batch)
         require_at_least(0, min_steps=self.min_steps)
         require_choice("correction", self.correction, ("weights", "priors"))
-        if not self.learning_rate > 0:
-            raise InputError(f"learning_rate must be above 0, not {self.learning_rate}")
+        for name in ("learning_rate", "epsilon"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,8 @@ def train(
     test = _stack_padded([fold.test.astype(np.int32) for fold in folds])
     seeds = np.array([fold.seed for fold in folds], np.uint32)
     arguments = sizes, start, inputs, steps, offsets, test, seeds
-    params, scores = _train_all(network, *jax.device_put(arguments, jax_device(device)))
+    placed = jax.device_put(arguments, jax_device(device))
+    params, scores = _train_all(network, training.epsilon, *placed)
     padded = zip(np.asarray(scores), folds, strict=True)
     return Trained(params, [part[..., : len(fold.test), :] for part, fold in padded])
 
@@ -186,13 +190,17 @@ def _probabilities(network: nn.Module, params: Params, inputs: Any, *extra: Any)
     return jax.nn.softmax(logits)
 
 
-@partial(jax.jit, static_argnums=0)
-def _train_all(network: nn.Module, sizes: Any, start: Any, inputs: Any, *rest: Any) -> Any:
+@partial(jax.jit, static_argnums=(0, 1))
+def _train_all(
+    network: nn.Module, epsilon: float, sizes: Any, start: Any, inputs: Any, *rest: Any
+) -> Any:
+    train_one = partial(_train_one, network, optax.scale_by_adam(eps=epsilon))
+
     def train_fold(start: Any, *fold: Any) -> Any:
         if sizes is None:
-            return _train_one(network, (), start, *fold)
+            return train_one((), start, *fold)
         # Sizes share their fold's batches, so their first layers become one matrix product.
-        return _vmap(lambda size, start: _train_one(network, (size,), start, *fold), sizes, start)
+        return _vmap(lambda size, start: train_one((size,), start, *fold), sizes, start)
 
     return _vmap(train_fold, start, jnp.stack(inputs), *rest)
 
@@ -207,6 +215,7 @@ def _vmap(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _train_one(
     network: nn.Module,
+    adam: optax.GradientTransformation,
     extra: tuple[jax.Array, ...],
     params: Params | None,
     inputs: jax.Array,
@@ -215,7 +224,7 @@ def _train_one(
     test: jax.Array,
     seed: jax.Array,
 ) -> tuple[Params, jax.Array]:
-    key, adam = jax.random.key(seed), optax.scale_by_adam()
+    key = jax.random.key(seed)
     if params is None:
         params = network.init(key, inputs[:1], *extra, training=False)["params"]
 
