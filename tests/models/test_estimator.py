@@ -158,6 +158,6 @@ def with_cuml(request, monkeypatch):
 def test_cuml_models_agree_with_the_built_in_svm(with_cuml, n_classes):
     split = make_split(n_classes)
     expected = Svm().scores(split, SIZES)[-1].argmax(axis=1)
-    for model, share in [(CumlSvm(), 0.97), (CumlForest(n_trees=30), 0.75)]:
+    for model, share in [(CumlSvm(), 0.97), (CumlForest(trees=30), 0.75)]:
         decisions = model.scores(replace(split, device="gpu"), SIZES)[-1].argmax(axis=1)
         assert (decisions == expected).mean() > share

@@ -46,6 +46,14 @@ def test_sparse_input_and_the_labels_of_test_rows_change_nothing():
     assert first == pytest.approx(second, abs=1e-4)
 
 
+def test_a_class_that_was_not_trained_on_is_never_called():
+    fold = split()
+    fold = replace(fold, train=fold.train[fold.labels < 2])
+    scores = Lstm().scores(fold, np.array([20]))[0]
+    assert not scores[:, 2].any()
+    assert scores.sum(1) == pytest.approx(1)
+
+
 @pytest.mark.parametrize("time_steps", [1, 3])
 def test_the_lstm_follows_its_equations(time_steps):
     size, units = 8, 4

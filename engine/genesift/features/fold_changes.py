@@ -26,7 +26,7 @@ def require_libraries() -> None:
     if missing := [name for name in LIBRARIES if find_spec(name) is None]:
         raise InputError(
             f"fold changes need {listing(missing)}. Install them with "
-            "pip install 'genesift[de]', or pass your own tables from R with --results"
+            "pip install '.[de]' in the clone, or pass your own tables from R with --results"
         )
 
 

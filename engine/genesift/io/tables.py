@@ -109,8 +109,10 @@ def _read_h5ad(
         rows = rows.set_axis(rows[require_column(rows, layout.id_column, path=path)].tolist())
     if layout.ignore:
         known = pd.DataFrame(columns=features.index.append(rows.columns))
-        wanted = ~features.index.isin([require_column(known, n, path=path) for n in layout.ignore])
-        features, values = features[wanted], values[:, wanted]
+        ignored = [require_column(known, name, path=path) for name in layout.ignore]
+        rows = rows.drop(columns=list(set(ignored) - {label, groups}), errors="ignore")
+        if not (wanted := ~features.index.isin(ignored)).all():
+            features, values = features[wanted], values[:, wanted]
     if features.index.has_duplicates:
         repeated = features.index[features.index.duplicated()].unique()
         raise InputError(f"repeated feature names: {listing(repeated)}")

@@ -49,15 +49,15 @@ class _Cuml(Model):
 class CumlForest(_Cuml):
     name: ClassVar[str] = "cuml-forest"
 
-    n_trees: int = 100
+    trees: int = 100
 
     def __post_init__(self) -> None:
-        require_count(n_trees=self.n_trees)
+        require_count(trees=self.trees)
 
     def _estimator(self, train: np.ndarray) -> Any:
         # cuML warns at every fit when it has more bins than rows.
         forest = import_module("cuml.ensemble").RandomForestClassifier
-        return forest(n_estimators=self.n_trees, n_bins=min(128, len(train)))
+        return forest(n_estimators=self.trees, n_bins=min(128, len(train)))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError, listing
 from genesift.io.arrays import read_arrays, write_arrays
 from genesift.models.base import Model, State
-from genesift.models.registry import make_model
+from genesift.models.registry import MODEL_NAMES, make_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,8 @@ class Fitted:
         return found
 
     def save(self, path: Path) -> None:
+        if self.model.name not in MODEL_NAMES:
+            raise InputError("your own estimator stays in memory, since saving it needs a pickle")
         details = {
             "model": self.model.name,
             "settings": asdict(self.model),

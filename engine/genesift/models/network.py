@@ -87,7 +87,10 @@ class Network(trainer.Training, Model):
             self._score_bucket(splits, np.array(list(alike)), min(width, len(splits[0].order)))
             for width, alike in groupby(sizes.tolist(), bucket)
         ]
-        return [np.concatenate(fold) for fold in zip(*parts, strict=True)]
+        return [
+            _among(np.concatenate(fold), _present(split))
+            for split, *fold in zip(splits, *parts, strict=True)
+        ]
 
     def _score_bucket(
         self, splits: Sequence[Split], sizes: np.ndarray, width: int
@@ -117,17 +120,31 @@ class Network(trainer.Training, Model):
             params = flatten_dict(self._train(split, examples, [size]).params, sep="/")
         [scaling] = inputs.scalings
         weights = {f"weights/{name}": np.asarray(array)[0, 0] for name, array in params.items()}
-        counts = {"n_classes": np.array(split.n_classes)}
-        return {"shift": scaling.shift, "scale": scaling.scale, **counts, **weights}
+        return {
+            "shift": scaling.shift,
+            "scale": scaling.scale,
+            "present": _present(split),
+            **weights,
+        }
 
     def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
         inputs = dense(Scaling(state["shift"], state["scale"]).apply(X))
         params = unflatten_dict(state, sep="/")["weights"]
-        module = self.module(int(state["n_classes"]))
-        return trainer.predict(module, params, inputs, X.shape[1], device=device)
+        module = self.module(len(state["present"]))
+        scores = trainer.predict(module, params, inputs, X.shape[1], device=device)
+        return _among(scores, state["present"])
 
     def memory(self, split: Split, size: int) -> int:
         return 4 * split.X.shape[0] * size + 3 * block_bytes(split, size)
+
+
+def _present(split: Split) -> np.ndarray:
+    return np.bincount(split.labels, minlength=split.n_classes) > 0
+
+
+def _among(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Only the classes that were trained on: training barely lowers the logit of any other."""
+    return scores if present.all() else scores * present / (scores @ present)[..., None]
 
 
 def _sizes_at_once(n_sizes: int, weight_rows: int, device: Device) -> int:

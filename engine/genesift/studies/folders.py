@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from genesift import __version__
-from genesift.errors import InputError, listing
+from genesift.errors import listing
 from genesift.io.files import file_hash, to_json
 from genesift.io.streams import require_distinct, require_file
 from genesift.report.page import write_report
-from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
+from genesift.sweep.results import (
+    claimed,
+    earlier_summary,
+    publishing,
+    read_summary,
+    refusal,
+    write_summary,
+)
 
 log = logging.getLogger(__name__)
 
@@ -71,18 +78,12 @@ def fill_folder(
 def _is_finished(
     out: Path, study: str, settings: dict[str, Any], inputs: Mapping[str, Path]
 ) -> bool:
-    advice = "choose another --out, or pass --overwrite"
-    if not (out / SUMMARY).exists():
-        if present := [name for name in FILES[study] if (out / name).exists()]:
-            raise InputError(f"{out}: already holds {listing(present)}; {advice}")
+    if (earlier := earlier_summary(out, study, FILES[study])) is None:
         return False
-    earlier = read_summary(out)
-    if earlier["study"] != study:
-        raise InputError(f"{out}: holds the results of {earlier['study']}; {advice}")
     if changed := [key for key in settings if earlier["settings"].get(key) != settings[key]]:
-        raise InputError(f"{out}: holds results for other settings of {listing(changed)}; {advice}")
+        raise refusal(out, f"results for other settings of {listing(changed)}")
     hashes = {role: entry["sha256"] for role, entry in earlier["inputs"].items()}
     if hashes != {role: file_hash(path) for role, path in inputs.items()}:
-        raise InputError(f"{out}: holds results from other data; {advice}")
+        raise refusal(out, "results from other data")
     is_whole = all((out / name).exists() for name in earlier["files"])
     return is_whole and earlier["versions"]["genesift"] == __version__

@@ -9,7 +9,7 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError, require_choice
 from genesift.io.files import require_writable
 from genesift.io.frames import AUTOMATIC, Layout, write_tsv
-from genesift.io.streams import blaming
+from genesift.io.streams import blaming, require_distinct
 from genesift.io.tables import read_table
 from genesift.models.fitted import Fitted
 from genesift.sweep.results import read_summary
@@ -30,13 +30,12 @@ def predict_table(
     """
     resolve_device(device)
     require_writable(out)
-    if out.exists() and path.exists() and out.samefile(path):
-        raise InputError(f"{out}: is the table itself; choose another --out")
+    require_distinct(out, [path])
     summary = read_summary(folder)
     if summary["study"] == "sweep":
         model = model or summary["winner"]["model"]
         require_choice("model", model, summary["models"])
-        calls = _sweep_calls(folder, model, path, layout, device)
+        calls = _sweep_calls(folder, model, path, summary["settings"]["label"], layout, device)
     elif summary["study"] == "cnn":
         from genesift.studies.cnn_files import predict_samples
 
@@ -50,10 +49,10 @@ def predict_table(
 
 
 def _sweep_calls(
-    folder: Path, model: str, path: Path, layout: Layout, device: DeviceChoice
+    folder: Path, model: str, path: Path, label: str, layout: Layout, device: DeviceChoice
 ) -> pd.DataFrame:
     fitted = Fitted.load(folder / "models" / f"{model}.h5")
-    table = read_table(path, labelled=False, layout=layout)
+    table = read_table(path, label=label, labelled=False, layout=layout)
     with blaming(path):
         chosen = table.values[:, fitted.locate(table.features.index)]
     return _calls(table.rows.index, fitted.classes, fitted.probabilities(chosen, device))

@@ -16,9 +16,9 @@ from genesift.studies.config import ExpressionConfig, SweepConfig
 from genesift.studies.encoding import Sources, encode
 from genesift.studies.fetching import fetch
 from genesift.studies.labelling import label_genes
-from genesift.studies.sweeping import KEEP_OR_REPLACE, sweep_table
+from genesift.studies.sweeping import sweep_table
 from genesift.sweep.checkpoints import fingerprint
-from genesift.sweep.results import SUMMARY, claimed
+from genesift.sweep.results import SUMMARY, claimed, refusal
 from genesift.sweep.search import Compute
 
 log = logging.getLogger(__name__)
@@ -40,10 +40,7 @@ class _Stages:
                 log.info("%s: reused, since its inputs are unchanged", target)
                 return target
             if (self.out / SUMMARY).exists() and not self.overwrite:
-                raise InputError(
-                    f"{self.out}: holds results from other files or settings for [{stage}]; "
-                    f"{KEEP_OR_REPLACE}"
-                )
+                raise refusal(self.out, f"results from other files or settings for [{stage}]")
             # Neither the old inputs nor the new may be taken to match a half-replaced pair.
             stamp.write_text("")
         start = time.perf_counter()

@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from genesift.device import namespace, resolve_device
-from genesift.errors import InputError, listing
+from genesift.errors import listing
 from genesift.io.files import to_json
 from genesift.io.frames import AUTOMATIC, Layout
 from genesift.io.h5ad import read_record
+from genesift.io.samples import patients
 from genesift.io.streams import blaming
 from genesift.io.tables import Table, read_table
 from genesift.models.base import Model
@@ -22,14 +25,20 @@ from genesift.ranking.mrmr import Mrmr
 from genesift.report.page import write_report
 from genesift.studies.ranking import read_ranking
 from genesift.sweep import export
-from genesift.sweep.results import SUMMARY, claimed, publishing, read_summary, write_summary
+from genesift.sweep.results import (
+    claimed,
+    earlier_summary,
+    publishing,
+    read_summary,
+    refusal,
+    write_summary,
+)
 from genesift.sweep.search import Compute, search
 from genesift.sweep.settings import Search
 from genesift.sweep.study import Study, prepare
 
 log = logging.getLogger(__name__)
 
-KEEP_OR_REPLACE = "choose another --out, or pass --overwrite to replace them"
 _GRID = ("step", "sizes", "max_size")
 
 
@@ -66,9 +75,11 @@ def sweep_table(
     compute = _with_every_gpu(compute)
     table = read_table(path, label=plan.label, groups=plan.groups, layout=plan.layout)
     encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
-    study = _prepare(path, table, plan, is_network=bool(encoding))
+    with blaming(path):
+        groups = _groups(table)
+    study = _prepare(path, table, groups, plan, is_network=bool(encoding))
     described = export.describe(study)
-    described["settings"] |= {"label": table.label, "groups": table.groups}
+    described["settings"] |= {"label": table.label, "groups": getattr(groups, "name", None)}
     with claimed(out):
         if not overwrite:
             _protect_results(out, described)
@@ -93,7 +104,20 @@ def _with_every_gpu(compute: Compute) -> Compute:
     return compute
 
 
-def _prepare(path: Path, table: Table, plan: SweepPlan, is_network: bool) -> Study:
+def _groups(table: Table) -> pd.Series | None:
+    """The column that was named, or else the patients, if one of them has several rows."""
+    if table.groups is not None:
+        return table.rows[table.groups]
+    found = patients(table.rows.drop(columns=table.label).rename(index=str))
+    if found is None or found.is_unique:
+        return None
+    log.info("rows with the same %r stay in one fold; --groups names another column", found.name)
+    return found
+
+
+def _prepare(
+    path: Path, table: Table, groups: pd.Series | None, plan: SweepPlan, is_network: bool
+) -> Study:
     names, ranking = table.features.index, plan.ranking
     order = names[read_ranking(ranking, names)] if isinstance(ranking, Path) else ranking
     with blaming(path):
@@ -103,7 +127,7 @@ def _prepare(path: Path, table: Table, plan: SweepPlan, is_network: bool) -> Stu
             plan.models,
             names=names,
             ranking=order,
-            groups=None if table.groups is None else table.rows[table.groups],
+            groups=groups,
             degree=table.rows.get("degree") if is_network else None,
             clusters=table.rows.get("cluster") if is_network else None,
             **asdict(plan.search),
@@ -112,14 +136,10 @@ def _prepare(path: Path, table: Table, plan: SweepPlan, is_network: bool) -> Stu
 
 def _protect_results(out: Path, described: dict[str, Any]) -> None:
     """Refuse to replace anything that the checkpoints of this sweep could not bring back."""
-    if not (out / SUMMARY).exists():
-        present = [name for name in export.FILES if (out / name).exists()]
-        if present and not (out / "checkpoints").exists():
-            raise InputError(f"{out}: already holds {listing(present)}; {KEEP_OR_REPLACE}")
+    # Beside checkpoints, files with no summary are those of a run killed while it published them.
+    earlier = earlier_summary(out, "sweep", () if (out / "checkpoints").exists() else export.FILES)
+    if earlier is None:
         return
-    earlier = read_summary(out)
-    if earlier["study"] != "sweep":
-        raise InputError(f"{out}: holds the results of {earlier['study']}; {KEEP_OR_REPLACE}")
     old, new = earlier["settings"], json.loads(to_json(described["settings"]))
     changed = [key for key in new.keys() - {*_GRID, "models"} if old.get(key) != new[key]]
     changed += [
@@ -127,7 +147,7 @@ def _protect_results(out: Path, described: dict[str, Any]) -> None:
     ]
     if changed or earlier["identity"] != described["identity"]:
         cause = f"other settings for {listing(sorted(changed))}" if changed else "other data"
-        raise InputError(f"{out}: holds results from {cause}; {KEEP_OR_REPLACE}")
+        raise refusal(out, f"results from {cause}")
     if old["models"].keys() - new["models"].keys() or any(old[key] != new[key] for key in _GRID):
         log.info(
             "%s: the results will cover the models and sizes asked for now; "

@@ -3,7 +3,7 @@
 import json
 import platform
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from genesift import __version__
-from genesift.errors import InputError
+from genesift.errors import InputError, listing
 from genesift.io.arrays import require_version
 from genesift.io.files import file_hash, require_writable, write_json
 
@@ -61,6 +61,22 @@ def publishing(folder: Path) -> Iterator[Path]:
                 path.replace(target)
         finally:
             shutil.rmtree(staged, ignore_errors=True)
+
+
+def refusal(folder: Path, held: str) -> InputError:
+    return InputError(f"{folder}: already holds {held}; choose another --out, or pass --overwrite")
+
+
+def earlier_summary(folder: Path, study: str, files: Iterable[str]) -> dict[str, Any] | None:
+    """This study's summary in `folder`, if any. Another study or the user's files are refused."""
+    if not (folder / SUMMARY).exists():
+        if present := [name for name in (*files, "report.html") if (folder / name).exists()]:
+            raise refusal(folder, listing(present))
+        return None
+    earlier = read_summary(folder)
+    if earlier["study"] != study:
+        raise refusal(folder, f"the results of {earlier['study']}")
+    return earlier
 
 
 def write_summary(

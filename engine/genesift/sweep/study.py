@@ -108,7 +108,7 @@ def _ranker(ranking: Any, names: pd.Index, search: Search) -> Ranker | np.ndarra
     if hasattr(ranking, "fit"):
         from genesift.ranking.importance import Importance
 
-        return Importance(ranking)
+        return Importance(ranking, search.seed)
     if isinstance(ranking, pd.Series | pd.DataFrame) or not hasattr(ranking, "rank"):
         search.allow_given_ranking()
         return _positions(ranking, names)
