@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bench.harness import Measurement, Options, timed
-from bench.inputs import dense_table
+from bench.inputs import dense_table, gene_table
 from genesift.io.arrays import read_arrays
 from genesift.models.forest import Forest
 from genesift.sweep import cluster, runner
@@ -85,8 +85,9 @@ def _work_so_far() -> float:
 
 
 def _overhead(folder: Path, options: Options) -> Measurement:
-    X, y = dense_table(*((200, 200) if options.quick else (1500, 2000)), classes=2, seed=0)
-    problem, sizes = prepare(X, y, "forest").problem, np.arange(1, X.shape[1] + 1)
+    X, y = gene_table(options)
+    problem = prepare(X, y, "forest").problem
+    sizes = np.arange(10, min(X.shape[1], 20_000) + 1, 10)
     orders, shares = [np.arange(X.shape[1])] * len(problem.folds), {}
 
     def share(place: runner.Runner, name: str, work) -> None:
@@ -106,15 +107,15 @@ def _overhead(folder: Path, options: Options) -> Measurement:
     ):
         share(place, "dask", lambda: sum(client.run(_work_so_far).values()))
     return Measurement(
-        f"scheduling and checkpoints, forest, {len(sizes):,} sizes × 10 folds",
+        f"scheduling and checkpoints, forest on the gene table, {len(sizes):,} sizes × 10 folds",
         figures=shares,
         note="the share of the scoring stage that is spent outside the model",
     )
 
 
 def _two_workers(folder: Path, options: Options) -> Measurement:
-    shape = (200, 200) if options.quick else (3000, 3000)
-    command = _sweep_command(folder, shape, "--model", "forest")
+    shape, trees = ((200, 200), 100) if options.quick else ((3000, 3000), 2000)
+    command = _sweep_command(folder, shape, "--model", "forest", "--set", f"forest.trees={trees}")
     cores, seconds, curves = sorted(os.sched_getaffinity(0)), {}, set()
     try:
         for workers in (1, 2):
@@ -125,7 +126,7 @@ def _two_workers(folder: Path, options: Options) -> Measurement:
     finally:
         os.sched_setaffinity(0, cores)
     return Measurement(
-        f"two one-core workers, forest on {shape[0]:,} × {shape[1]:,}, whole process",
+        f"two one-core workers, {trees} trees on {shape[0]:,} × {shape[1]:,}, whole process",
         seconds[2],
         peers={"one worker": seconds[1]},
         figures={"distinct curves": len(curves)},

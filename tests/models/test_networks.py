@@ -29,7 +29,7 @@ def split(n_train=100, seed=0):
 def test_a_size_learns_alike_whatever_its_padding_and_neighbours(model, monkeypatch):
     # A GPU's batches of folds and sizes, on whichever device JAX has.
     monkeypatch.setattr(trainer, "jax_device", lambda device: jax.devices()[0])
-    model = replace(model, batch=32, small_table_steps=256)
+    model = replace(model, batch=32, small_table_steps=256, learning_rate=0.004)
     fold, other = split(), split(n_train=50, seed=1)
     together = model.scores_together([replace(other, device="gpu"), fold], np.array([5, 7, 20]))[1]
     # `fit` pads nothing, and trains this fold and size alone.
