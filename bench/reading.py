@@ -35,8 +35,8 @@ def run(options: Options) -> Iterator[Measurement]:
         read_network(links, min_score=150, device=options.device)
         read_aliases(aliases)
 
-    _, peer, n_rows = first_and_warm(bare, repeats=1)
-    first, warm, _ = first_and_warm(read, repeats=1)
+    _, peer, n_rows = first_and_warm(bare, repeats=4)
+    first, warm, _ = first_and_warm(read, repeats=4)
     yield Measurement(
         f"read {n_rows:,} links and {scale.genes * ALIASES_PER_GENE:,} aliases",
         warm,
