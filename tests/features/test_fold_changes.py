@@ -90,7 +90,7 @@ def test_size_factors_fall_back_when_every_gene_has_a_zero(experiment, caplog):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(module, "LIBRARIES", ("not_installed",))
-    with pytest.raises(InputError, match=r"pip install 'genesift\[de\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[de\]'"):
         module.require_libraries()
 
 

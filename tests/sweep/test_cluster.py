@@ -157,6 +157,8 @@ def test_a_failed_write_is_reported_and_the_rerun_finishes(table, tmp_path, unbr
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
 )
 def test_a_stopped_run_keeps_its_work_and_leaves_no_process(table, tmp_path, stop, sign):
+    # A shell's background job ignores SIGINT, and the driver would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with driver(table, tmp_path, "--workers", 2) as process:
         until(lambda: len(checkpoints(tmp_path)) > 5)
         children = psutil.Process(process.pid).children(recursive=True)
