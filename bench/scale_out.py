@@ -18,6 +18,7 @@ from genesift.io.arrays import read_arrays
 from genesift.models.forest import Forest
 from genesift.sweep import cluster, runner
 from genesift.sweep.checkpoints import Checkpoints, fingerprint
+from genesift.sweep.clients import local_client
 from genesift.sweep.engine import Engine
 from genesift.sweep.study import prepare
 
@@ -102,7 +103,7 @@ def _overhead(folder: Path, options: Options) -> Measurement:
 
     share(runner.InProcess(problem, "cpu"), "in-process", _work_so_far)
     with (
-        cluster.local_client(1, "cpu") as client,
+        local_client(1, "cpu") as client,
         cluster.on_cluster(client, problem, "cpu") as place,
     ):
         share(place, "dask", lambda: sum(client.run(_work_so_far).values()))

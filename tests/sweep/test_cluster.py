@@ -14,9 +14,9 @@ import psutil
 import pytest
 from distributed import Client
 
-from genesift import ifs
+from genesift import InputError, ifs
 from genesift.io.arrays import read_arrays
-from genesift.sweep import cluster
+from genesift.sweep import clients, cluster
 from genesift.sweep.runner import Job
 
 SWEEP = ["--model", "forest", "--model", "logistic", "--set", "forest.trees=30", "--repeats", "6"]
@@ -194,3 +194,14 @@ def test_workers_keep_to_the_shapes_that_they_have_compiled():
     assert cluster._next_job(waiting, {"a": 32}, "a") is waiting[2]
     assert cluster._next_job(waiting, {"a": 64}, "b") is waiting[2]
     assert cluster._next_job(waiting[:2], {"a": 64, "b": 32}, "b") is waiting[0]
+
+
+def test_each_local_worker_is_pinned_to_one_of_the_visible_cards(emulated_gpu, monkeypatch):
+    monkeypatch.setattr(emulated_gpu.cuda.runtime, "getDeviceCount", lambda: 2, raising=False)
+    monkeypatch.setattr(clients, "find_spec", lambda name: None)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    with clients.local_client(2, "gpu") as client:
+        client.wait_for_workers(2, timeout=60)
+        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["3", "5"]
+    with pytest.raises(InputError, match="one GPU each"), clients.local_client(3, "gpu"):
+        pass

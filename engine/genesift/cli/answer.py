@@ -37,7 +37,7 @@ def print_answer(summary: dict[str, Any], out: Path) -> None:
     )
     if families := summary["families"]:
         typer.echo(
-            f"Outside the {families['clusters']} large clusters of near-identical genes, "
+            "Without the large clusters of near-identical genes, "
             f"its peak youden is {families['youden'][winner['model']]:.3f}."
         )
     if settings["protocol"] == "paper":

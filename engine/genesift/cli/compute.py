@@ -8,7 +8,7 @@ from genesift.cli.app import DeviceOption
 from genesift.cli.layout import option_group
 
 if TYPE_CHECKING:
-    from genesift.sweep.search import Compute
+    from genesift.sweep.compute import Compute
 
 
 def _compute(
@@ -21,7 +21,7 @@ def _compute(
         str | None, typer.Option(metavar="ADDRESS", help="Join a running dask scheduler.")
     ] = None,
 ) -> "Compute":
-    from genesift.sweep.search import Compute
+    from genesift.sweep.compute import Compute
 
     return Compute(device=device, workers=workers, client=scheduler)
 

@@ -12,7 +12,7 @@ from genesift.cli.compute import with_compute
 from genesift.cli.console import working
 
 if TYPE_CHECKING:
-    from genesift.sweep.search import Compute
+    from genesift.sweep.compute import Compute
 
 
 @app.command(epilog="Example: genesift demo --out results/demo")

@@ -25,7 +25,7 @@ from genesift.errors import InputError
 
 if TYPE_CHECKING:
     from genesift.io.frames import Layout
-    from genesift.sweep.search import Compute
+    from genesift.sweep.compute import Compute
     from genesift.sweep.settings import Search
 
 

@@ -109,7 +109,7 @@ def train(
     """
     plans = [_plan(fold, training) for fold in folds]
     steps = _Step(*(_stack_padded(part) for part in zip(*plans, strict=True)))
-    offsets = np.float32([-np.log(fold.class_weights) for fold in folds])
+    offsets = -np.log([fold.class_weights for fold in folds], dtype=np.float32)
     offsets *= training.correction == "priors"
     inputs = [fold.inputs for fold in folds]
     test = _stack_padded([fold.test.astype(np.int32) for fold in folds])

@@ -128,12 +128,10 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     sweep = section(SweepSection, "sweep")
     if sweep.ranking and "rank" in content:
         raise InputError("[rank] has no effect, since [sweep] gives a ranking")
+    search = Search(**{key: getattr(sweep, key) for key in vars(Search())})
     plan = SweepPlan(
         models=build_models(sweep.models, content.get("models", {})),
-        search=Search(
-            **{key: getattr(sweep, key) for key in vars(Search())}
-            | ({} if seed is None else {"seed": seed})
-        ),
+        search=search if seed is None else replace(search, seed=seed),
         ranking=sweep.ranking or section(Mrmr, "rank"),
         groups=sweep.groups,
     )

@@ -11,7 +11,7 @@ from genesift.io.frames import write_tsv
 from genesift.progress import Progress, silent
 from genesift.studies.config import load_config
 from genesift.studies.running import run_study
-from genesift.sweep.search import Compute
+from genesift.sweep.compute import Compute
 
 N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 

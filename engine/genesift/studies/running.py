@@ -18,8 +18,8 @@ from genesift.studies.fetching import fetch
 from genesift.studies.labelling import label_genes
 from genesift.studies.sweeping import sweep_table
 from genesift.sweep.checkpoints import fingerprint
+from genesift.sweep.compute import Compute
 from genesift.sweep.results import SUMMARY, claimed, refusal
-from genesift.sweep.search import Compute
 
 log = logging.getLogger(__name__)
 

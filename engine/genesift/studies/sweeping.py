@@ -25,6 +25,7 @@ from genesift.ranking.mrmr import Mrmr
 from genesift.report.page import write_report
 from genesift.studies.ranking import read_ranking
 from genesift.sweep import export
+from genesift.sweep.compute import Compute
 from genesift.sweep.results import (
     claimed,
     earlier_summary,
@@ -33,7 +34,7 @@ from genesift.sweep.results import (
     refusal,
     write_summary,
 )
-from genesift.sweep.search import Compute, search
+from genesift.sweep.search import search
 from genesift.sweep.settings import Search
 from genesift.sweep.study import Study, prepare
 

@@ -28,7 +28,8 @@ def _content(part: Any) -> Any:
     if is_sparse(part):
         return part.shape, part.data, part.indices, part.indptr
     if isinstance(part, np.ndarray):
-        return part.dtype.str, part.shape, hashlib.sha256(np.ascontiguousarray(part)).hexdigest()
+        digest = hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()
+        return part.dtype.str, part.shape, digest
     if isinstance(part, np.generic):
         return part.item()
     if is_dataclass(part):
@@ -43,13 +44,10 @@ class Checkpoints:
     folder: Path | None
     """None keeps nothing."""
 
-    def save(self, key: str, done: Done) -> None:
+    def save(self, key: str, done: Done, *, compress: bool) -> None:
         if self.folder is not None:
-            details = {"device": done.device}
-            # Scores are many and hardly shrink; a fitted model may be mostly zeros.
-            is_model = "/fit-" in key
-            path = self.folder / f"{key}.h5"
-            write_arrays(path, "checkpoint", done.arrays, details, compress=is_model)
+            path, details = self.folder / f"{key}.h5", {"device": done.device}
+            write_arrays(path, "checkpoint", done.arrays, details, compress=compress)
 
     def load(self, pattern: str) -> Iterator[Done]:
         """The results whose keys match a glob pattern."""

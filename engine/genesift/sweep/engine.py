@@ -76,7 +76,7 @@ class Engine:
             keep(done)
         missing = []
         for folds, planned in plan(model, sizes, self.problem, self.device):
-            new = planned[~filled[np.ix_(folds, sizes.searchsorted(planned))].all(0)]
+            new = planned[~filled[folds][:, sizes.searchsorted(planned)].all(0)]
             if len(new):
                 job = Job(
                     jobs.score,
@@ -92,7 +92,8 @@ class Engine:
 
     def fit(self, subsets: Mapping[str, tuple[Model, np.ndarray]]) -> dict[str, Arrays]:
         """Each model's state after training on all rows, with the given columns."""
-        found, missing = {}, {}
+        found: dict[str, Arrays] = {}
+        missing = {}
         for name, (model, order) in subsets.items():
             key = f"{model.name}-{fingerprint(model)}/fit-{len(order)}"
             found.update((name, done.arrays) for done in self.checkpoints.load(key))
@@ -108,7 +109,8 @@ class Engine:
         self.progress(stage, spent, total)
         start = time.perf_counter()
         for job, done in self.runner.run(todo):
-            self.checkpoints.save(job.key, done)
+            # Scores are many and hardly shrink, while a fitted model may be mostly zeros.
+            self.checkpoints.save(job.key, done, compress=job.function is jobs.fit)
             spent += job.cost
             self.progress(stage, spent, total)
             yield job, done

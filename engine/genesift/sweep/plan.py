@@ -42,7 +42,8 @@ def plan(model: Model, sizes: np.ndarray, problem: Problem, device: Device) -> I
 
 def _chunks(model: Model, sizes: np.ndarray, n_rows: int, budget: float) -> Iterator[np.ndarray]:
     for _, alike in groupby(sizes.tolist(), model.shape_of):
-        chunk, cells = [], 0.0
+        chunk: list[int] = []
+        cells = 0.0
         for size in alike:
             if cells >= budget and len(chunk) % model.sizes_together == 0:
                 yield np.array(chunk)

@@ -39,6 +39,11 @@ class Study:
     clusters: np.ndarray | None
 
     @cached_property
+    def truth(self) -> np.ndarray:
+        """The class code behind each out-of-fold prediction."""
+        return self.problem.y[tested_rows(self.problem.folds)]
+
+    @cached_property
     def identity(self) -> str:
         """Changes with anything, beyond a model's own settings, that changes its scores."""
         return fingerprint(self.problem, self.ranking, self.search.protocol)

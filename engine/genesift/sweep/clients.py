@@ -1,0 +1,84 @@
+"""Joining a dask cluster, or starting one on this machine."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import (
+    Client,
+    LocalCluster,
+    Nanny,
+    SpecCluster,
+)
+
+from genesift.device import DeviceChoice, namespace, resolve_device
+from genesift.errors import InputError
+
+
+@contextmanager
+def joined_client(address: str) -> Iterator[Client]:
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot join the scheduler at {address}: {error}") from None
+    with client:
+        yield client
+
+
+@contextmanager
+def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
+    """A cluster on loopback whose workers share out the cores, and get one GPU each."""
+    options = {
+        "threads_per_worker": max(1, CPU_COUNT // n_workers),
+        "memory_limit": 0,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        # Ctrl-C reaches the whole process group, but is the driver's to handle.
+        "preload": ["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
+        "silence_logs": logging.CRITICAL,
+    }
+    quiet = {
+        # dask's default makes malloc return every large array to the system at once.
+        "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+        # Kernels hold the interpreter for seconds, which must not count as a dead worker.
+        "distributed.scheduler.worker-ttl": None,
+        "distributed.worker.profile.enabled": False,
+    }
+    with dask.config.set(quiet):
+        start = _gpu_cluster if resolve_device(device) == "gpu" else LocalCluster
+        cluster = start(n_workers=n_workers, **options)
+        with cluster, Client(cluster, set_as_default=False) as client:
+            try:
+                yield client
+            finally:
+                # Workers hold nothing worth keeping, and would finish their job before closing.
+                for nanny in cluster.workers.values():
+                    cluster.sync(_stop, nanny)
+
+
+async def _stop(nanny: Nanny) -> None:
+    await nanny.close(timeout=0.1)
+
+
+def _gpu_cluster(n_workers: int, **options: Any) -> SpecCluster:
+    n_cards = namespace("gpu").cuda.runtime.getDeviceCount()
+    if n_workers > n_cards:
+        raise InputError(f"{n_workers} workers need one GPU each, but there are {n_cards}")
+    if find_spec("dask_cuda"):
+        from dask_cuda import LocalCUDACluster
+
+        return LocalCUDACluster(n_workers=n_workers, **options)
+    cluster = LocalCluster(n_workers=0, **options)
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    cards = visible.split(",") if visible else list(map(str, range(n_cards)))
+    for card in cards[:n_workers]:
+        pinned = {**cluster.new_spec["options"], "env": {"CUDA_VISIBLE_DEVICES": card}}
+        cluster.worker_spec[card] = {**cluster.new_spec, "options": pinned}
+    cluster.scale(n_workers)
+    return cluster
