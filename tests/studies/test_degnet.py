@@ -82,6 +82,12 @@ def test_known_genes_are_tested_once_and_never_trained_on_as_consensus(monkeypat
     assert (result.genes["call"] == result.genes["consensus"]).mean() > 0.8
 
 
+def test_known_genes_of_the_opposite_contrast_are_refused():
+    opposite = -TRUTH[TRUTH.abs() > 0.7][:60]
+    with pytest.raises(InputError, match="check --reference"):
+        study.degnet(COUNTS, SAMPLES, study.Degnet(**QUICK), known=opposite, results=RESULTS)
+
+
 def test_the_command_fills_a_folder_that_enrich_reads(genesift, arguments, tmp_path):
     out = tmp_path / "out"
     command = ["degnet", *arguments, *(f"--{key}={QUICK[key]}" for key in QUICK), "--out", out]

@@ -88,7 +88,9 @@ def load_config(
     elif shipped := shipped_configs().get(str(config).removesuffix(".toml")):
         config, data = shipped, data or Path()
     else:
-        raise InputError(f"no such file, and an {unknown('config', config, shipped_configs())}")
+        raise InputError(
+            f"{config}: no such file, and {unknown('config name', config, shipped_configs())}"
+        )
     with blaming(config):
         content = tomllib.loads(config.read_text(encoding="utf-8-sig"))
         if (version := content.pop("format", CONFIG_VERSION)) != CONFIG_VERSION:

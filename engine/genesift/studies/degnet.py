@@ -135,6 +135,7 @@ def call_genes(
     inputs = network_inputs(experiment)
     signs = np.full(len(inputs), np.nan) if signs is None else signs
     is_known, unlisted = np.abs(signs) == 1, np.flatnonzero(np.isnan(signs))
+    _require_same_direction(signs[is_known], table["consensus"].to_numpy()[is_known], options)
     labels = Labels((np.where(is_known, signs, table["consensus"]) > 0).astype(np.int32), CLASSES)
     if np.bincount(labels.codes[unlisted], minlength=2).min() < options.folds:
         raise InputError(
@@ -186,6 +187,15 @@ def call_genes(
     genes = genes.assign(list=options.lists(genes), known=pd.array(signs, "Int8"))
     held_out = HeldOut(table.index, labels, 1, folds, scores)
     return DegnetResult(genes, held_out, "known" if is_known.any() else "consensus", width)
+
+
+def _require_same_direction(known: np.ndarray, consensus: np.ndarray, options: Degnet) -> None:
+    """Known genes that oppose the tools far beyond chance were listed for the opposite contrast."""
+    if known @ consensus < -4 * np.sqrt(len(known)):
+        raise InputError(
+            f"{np.mean(known != consensus):.0%} of the known genes run against the fold changes "
+            f"over {options.reference!r}; check --reference, or swap up and down in their list"
+        )
 
 
 def _baseline(
