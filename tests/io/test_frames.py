@@ -118,6 +118,24 @@ def test_features_in_rows(saved):
     }
 
 
+def test_turned_names_may_hold_tabs_and_quotation_marks(saved):
+    path = saved('gene,s1,s2\nlabel,"a\tb","c ""d"""\n"x\ny",1,\n')
+    frame = read_frame(path, Layout(features_in_rows=True))
+    assert frame["label"].tolist() == ["a\tb", 'c "d"']
+    np.testing.assert_array_equal(frame["x\ny"], [1, np.nan])
+
+
+def test_parquet_is_turned_at_full_precision(tmp_path):
+    genes = pd.DataFrame({"s1": [0.1 + 0.2, 1e-300], "s2": [1, 2]}, pd.Index(["x", "y"], name="g"))
+    genes.to_parquet(tmp_path / "t.parquet")
+    frame = read_frame(tmp_path / "t.parquet", Layout(features_in_rows=True))
+    assert frame.to_dict("list") == {"id": ["s1", "s2"], "x": [0.1 + 0.2, 1], "y": [1e-300, 2]}
+
+
+def test_a_class_called_total_is_not_a_sum(saved):
+    assert len(read_frame(saved("label,x\ntotal,1\npartial,2\ntotal,3\n"))) == 3
+
+
 def test_without_a_header(saved):
     assert read_frame(saved("007\t1\n8\t2\n"), header=False).to_dict("list") == {
         "0": ["007", "8"],
@@ -148,7 +166,8 @@ def test_a_possible_thousands_separator_needs_the_option(saved, mark):
         ("a,b\n", "no rows"),
         ("a,b,a\n1,2,3\n", "repeated column names: 'a'"),
         ("a,,c,d\n1,2,3,4\n", "column 2 has values but no name"),
-        ("a,b,c\n" + "1,2,3\n" * 8 + "1,2", "cut short"),
+        ("a,b,c\n" + "1,2,3\n" * 8 + "1,2", "line 10 .* 3 cells are expected, but it has 2"),
+        ("Title\n\na,b,c\n\n" + "1,2,3\n" * 8 + "x,2,3,4\n", r"line 13 \('x', .* it has 4"),
         ('a,b\n1,x\n1,x\n1,x\n1,x\n2,"y\n3,z\n', "never closed"),
     ],
 )

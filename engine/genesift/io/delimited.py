@@ -4,16 +4,19 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_high
 
+import pandas as pd
 import pyarrow as pa
+from pyarrow import compute as pc
 from pyarrow import csv as arrow_csv
 
-from genesift.errors import InputError
+from genesift.errors import InputError, listing
+from genesift.io.wide import read_run
 
 MAX_COLUMNS = 500_000
 MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
@@ -22,9 +25,15 @@ MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
 COMMENTS = ("# ", "##", "!", "```", "sep=")
 """How lines start that are no part of a table."""
 
+FORMULA = r"'*[=+\-@]"
+"""How text starts that a spreadsheet would run. It is saved behind an apostrophe."""
+
 _SEPARATORS = "\t;,| "
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _HEAD_LINES = 200
 _HEAD_BYTES = 2**17
+# pandas 3 shares the memory unasked, and has deprecated the keyword.
+_NO_COPY = {"copy": False} if pd.__version__.startswith("2.") else {}
 
 
 @dataclass(frozen=True)
@@ -66,8 +75,10 @@ def _sniff(lines: list[str]) -> str:
     sniffer.preferred = list(_SEPARATORS)
     # Rows from the middle, since titles come above them and notes below.
     middle = filled[len(filled) // 2 :][: max(2, len(filled) // 4)]
+    # The sniffer passes over each line some 130 times, and digits tell it nothing.
+    sample = "\n".join("x" + line.translate(_NO_DIGITS) for line in middle)
     try:
-        return sniffer.sniff("\n".join(middle), _SEPARATORS).delimiter
+        return sniffer.sniff(sample, _SEPARATORS).delimiter
     except csv.Error:
         return "\t"
 
@@ -113,14 +124,62 @@ def decimal_mark(head: Head) -> str:
     return "."
 
 
-def after_lines(data: bytes, count: int) -> int:
-    """The offset of the line that follows the first `count`."""
-    return sum(map(len, islice(io.BytesIO(data), count)))
+def parse(
+    data: bytes, skip: int, head: Head, width: int, decimal: str, text: list[int]
+) -> pd.DataFrame:
+    """The rows of `width` cells below the first `skip` lines. Columns in `text` are never numbers.
+
+    Text is trimmed, and missing where it is empty. The columns' names mean nothing.
+    """
+    rows = [row for row in head.rows[1:] if len(row) == width]
+    with _below(data, skip, head.separator, width) as offset:
+        run = read_run(data, offset, head.separator, decimal, rows[0], text) if rows else None
+        if run is None:
+            return _to_table(data[offset:], head.separator, width, decimal, text, rows).to_pandas()
+        lost = run.values.shape[1] - 1
+        text = [column if column < run.start else column - lost for column in text]
+        rest = _to_table(run.rest, head.separator, width - lost, decimal, text, []).to_pandas()
+    before, after = rest.iloc[:, : run.start], rest.iloc[:, run.start + 1 :]
+    return pd.concat([before, pd.DataFrame(run.values, copy=False), after], axis=1, **_NO_COPY)
 
 
-def parse(body: bytes, head: Head, width: int, decimal: str, text: Iterable[int]) -> pa.Table:
-    """Rows of `width` cells. Columns are named by position; those in `text` are never numbers."""
-    mark = head.separator.encode()
+def parse_as_text(data: bytes, skip: int, head: Head, width: int) -> pd.DataFrame:
+    """As `parse`, but every cell is text, and stays in Arrow's memory."""
+    with _below(data, skip, head.separator, width) as offset:
+        table = _to_table(data[offset:], head.separator, width, ".", list(range(width)), [])
+    return table.to_pandas(types_mapper=pd.ArrowDtype)
+
+
+@contextmanager
+def _below(data: bytes, skip: int, separator: str, width: int) -> Iterator[int]:
+    """The offset of the line after the first `skip`. Arrow's errors there become messages."""
+    try:
+        yield sum(map(len, islice(io.BytesIO(data), skip)))
+    except pa.ArrowInvalid as error:
+        cause = _misfit(data, skip, separator, width) or f"cannot be parsed ({error})"
+        raise InputError(
+            f"{cause}; the file may be cut short, or need --separator or --skip-rows"
+        ) from None
+
+
+def _misfit(data: bytes, skip: int, separator: str, width: int) -> str | None:
+    """Name the first line with too few or too many cells. Arrow's threads count no lines."""
+    lines = (line.decode(errors="replace") for line in islice(io.BytesIO(data), skip, None))
+    reader = csv.reader(lines, delimiter=separator)
+    with suppress(csv.Error):
+        for row in reader:
+            if len(row) != width and _filled(row):
+                return (
+                    f"line {skip + reader.line_num:,} ({listing(row[:3])}) does not fit the "
+                    f"header: {width:,} cells are expected, but it has {len(row):,}"
+                )
+    return None
+
+
+def _to_table(
+    body: bytes, separator: str, width: int, decimal: str, text: list[int], rows: list[list[str]]
+) -> pa.Table:
+    mark = separator.encode()
     if body.startswith((mark, b" ")) or re.search(rb"\n[ %b]" % re.escape(mark), body):
         body = re.sub(rb"(?m)^[ \t%b]+$" % re.escape(mark), b"", body)
     if not body or body.isspace():
@@ -128,30 +187,24 @@ def parse(body: bytes, head: Head, width: int, decimal: str, text: Iterable[int]
     if re.match(rb'[\n%b]"[^"]*\n.' % re.escape(mark), _last_quote(body)):
         raise InputError("has a quotation mark that is never closed")
     types = dict.fromkeys(map(str, text), pa.string())
-    # Arrow tries eight types before float64 on each column, which is most of a wide table's time.
+    # Arrow tries eight types before float64 on each column, which is slow if there are many.
     with suppress(pa.ArrowInvalid):
-        fractions = dict.fromkeys(map(str, _fractional(head, width, decimal)), pa.float64())
-        return _read_csv(body, head.separator, width, decimal, fractions | types)
-    try:
-        return _read_csv(body, head.separator, width, decimal, types)
-    except pa.ArrowInvalid as error:
-        raise InputError(
-            f"a row does not fit the header ({error}); the file may be cut short, "
-            "or need --separator or --skip-rows"
-        ) from None
+        fractions = dict.fromkeys(map(str, _fractional(rows, decimal)), pa.float64())
+        return _read_csv(body, separator, width, decimal, fractions | types)
+    return _read_csv(body, separator, width, decimal, types)
 
 
-def _fractional(head: Head, width: int, decimal: str) -> list[int]:
+def _fractional(rows: list[list[str]], decimal: str) -> list[int]:
     """The columns whose first cells include a number with a fraction."""
     is_fraction = re.compile(rf"-?\d+{re.escape(decimal)}\d+(?:[eE][-+]?\d+)?").fullmatch
-    columns = zip(*(row for row in head.rows[1:] if len(row) == width), strict=True)
+    columns = zip(*rows, strict=True)
     return [column for column, cells in enumerate(columns) if any(map(is_fraction, cells))]
 
 
 def _read_csv(
     body: bytes, separator: str, width: int, decimal: str, types: dict[str, pa.DataType]
 ) -> pa.Table:
-    return arrow_csv.read_csv(
+    table = arrow_csv.read_csv(
         pa.BufferReader(body),
         # Arrow pays for each column of each block, so a block must hold many rows.
         arrow_csv.ReadOptions(
@@ -167,6 +220,18 @@ def _read_csv(
             decimal_point=decimal,
         ),
     )
+    plain = {pa.int64().id, pa.float64().id, pa.bool_().id}
+    columns = [cells if cells.type.id in plain else _tidy(cells) for cells in table.columns]
+    return pa.table(columns, names=table.column_names)
+
+
+def _tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type == pa.null():
+        return cells.cast(pa.float64())
+    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+    return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
 def _last_quote(body: bytes) -> bytes:
@@ -180,3 +245,13 @@ def as_text(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     return unicodedata.normalize("NFC", text.getvalue()).encode()
+
+
+def as_line(name: str, column: pd.Series) -> bytes:
+    """As `as_text` for the one row that a column becomes, without a Python object for each cell."""
+    cells = pa.table([column], names=["cells"])[0].cast(pa.string()).fill_null("")
+    row = pa.concat_arrays([pa.array([name]), *cells.chunks])
+    line = pc.binary_join(pa.ListArray.from_arrays([0, len(row)], row), "\t")[0].as_py()
+    if line.count("\t") > len(cells) or any(mark in line for mark in '"\n\r'):
+        return as_text([row.to_pylist()])
+    return unicodedata.normalize("NFC", line).encode() + b"\n"

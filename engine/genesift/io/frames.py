@@ -8,10 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from genesift.errors import InputError, listing, require_at_least, require_choice, unknown
-from genesift.io.delimited import after_lines, as_text, decimal_mark, parse, read_head
+from genesift.io.delimited import (
+    FORMULA,
+    as_line,
+    as_text,
+    decimal_mark,
+    parse,
+    parse_as_text,
+    read_head,
+)
 from genesift.io.files import replacing
 from genesift.io.streams import blaming, read_utf8, require_file
 
@@ -31,7 +38,6 @@ ID_NAME = re.compile(
 """Column names that announce identifiers. Such a column is text, even if it holds numbers."""
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_FORMULA = r"'*[=+\-@]"
 _MONTH = "(?:feb|m[aä]r|mrz|apr|sept?|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"(?im)^(?:\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|"
@@ -108,9 +114,9 @@ def _turned(frame: pd.DataFrame, path: Path, layout: Layout) -> pd.DataFrame:
     """Swap rows and columns. The cells are parsed afresh, since a type now belongs to a row."""
     names = frame.pop(require_column(frame, layout.id_column or frame.columns[0], path=path))
     columns = [(layout.id_column or "id", names), *frame.items()]
-    rows = ([name, *cells.to_numpy(object, na_value="")] for name, cells in columns)
+    text = b"".join(as_line(name, cells) for name, cells in columns)
     plain = replace(layout, separator="\t", skip_rows=0, features_in_rows=False)
-    return _without_ignored(_read_text(as_text(rows), path, plain), path, ())
+    return _without_ignored(_read_text(text, path, plain), path, ())
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -145,7 +151,6 @@ def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> 
     head = read_head(data, layout.separator, layout.skip_rows)
     if head.skipped and layout.skip_rows is None:
         log.info("%s: the table starts on line %d", path, head.skipped + 1)
-    decimal = "." if layout.features_in_rows else layout.decimal or decimal_mark(head)
     first = head.rows[0]
     names = [name.strip() for name in first] if header else list(map(str, range(len(first))))
     lengths = [len(row) for row in head.rows[1:] if len(row) > 1]
@@ -153,37 +158,19 @@ def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> 
         row_ends = [row[-1].strip() for row in head.rows[1:] if row]
         names.insert(0 if any(row_ends) else len(names), "")
     lines = head.skipped + (1 + "".join(first).count("\n") if header else 0)
-    body = data[after_lines(data, lines) :]
 
-    chosen = (layout.id_column or "").casefold()
-    text = [
-        column
-        for column, name in enumerate(names)
-        if layout.features_in_rows
-        or ID_NAME.fullmatch(name)
-        or name.casefold() == chosen
-        or not (header or column)
-    ]
-    frame = _named(_to_pandas(parse(body, head, len(names), decimal, text)), names, path)
+    if layout.features_in_rows:
+        cells = parse_as_text(data, lines, head, len(names))
+    else:
+        chosen = (layout.id_column or "").casefold()
+        text = [
+            column
+            for column, name in enumerate(names)
+            if ID_NAME.fullmatch(name) or name.casefold() == chosen or not (header or column)
+        ]
+        cells = parse(data, lines, head, len(names), layout.decimal or decimal_mark(head), text)
+    frame = _named(cells, names, path)
     return _without_total(frame, path) if header and len(names) > 1 else frame
-
-
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    """Numbers as they are; everything else as trimmed text, missing where empty."""
-    plain = {pa.int64().id, pa.float64().id, pa.bool_().id}
-    columns = [cells if cells.type.id in plain else _tidy(cells) for cells in table.columns]
-    return pa.table(columns, names=table.column_names).to_pandas()
-
-
-def _tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    from pyarrow import compute as pc
-
-    if cells.type == pa.null():
-        return cells.cast(pa.float64())
-    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
-    if pc.any(pc.starts_with(cells, "'")).as_py():
-        cells = pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1")
-    return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
 def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
@@ -198,15 +185,18 @@ def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
             )
         names[column] = "index" if "id" in map(str.lower, names) else "id"
     frame.columns = pd.Index(
-        [name[1:] if name[:1] == "'" and re.match(_FORMULA, name) else name for name in names]
+        [name[1:] if name[:1] == "'" and re.match(FORMULA, name) else name for name in names]
     )
     report_dates(names, path)
     return frame.loc[:, frame.columns != ""] if empty else frame
 
 
 def _without_total(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
-    if str(frame.iat[-1, 0]).lower().rstrip(":") in ("total", "totals", "grand total", "sum"):
-        log.warning("%s: left out the last row, %r", path, frame.iat[-1, 0])
+    last = frame.iat[-1, 0]
+    is_total = str(last).lower().rstrip(":") in ("total", "totals", "grand total", "sum")
+    # A word that other rows have too is a class, such as total against partial.
+    if is_total and (frame.iloc[:, 0] == last).sum() == 1:
+        log.warning("%s: left out the last row, %r", path, last)
         return frame.iloc[:-1]
     return frame
 
@@ -257,7 +247,7 @@ def write_tsv(frame: pd.DataFrame, path: Path) -> None:
         safe.to_csv(partial, sep="\t", index=False, lineterminator="\n")
 
 
-_NEEDS_APOSTROPHE = re.compile(rf"(?!-\d+(?:\.\d+)?\Z)\s*{_FORMULA}")
+_NEEDS_APOSTROPHE = re.compile(rf"(?!-\d+(?:\.\d+)?\Z)\s*{FORMULA}")
 
 
 def _defused(cell: object) -> object:
