@@ -20,7 +20,7 @@ from genesift.io.expression import read_expression
 from genesift.io.regulation import TOOLS, read_results
 from genesift.models.cnn import HeatmapCNN
 from genesift.models.degnet import DEGnet, default_width
-from genesift.models.folds import train_folds
+from genesift.models.preset_network import train_folds
 from genesift.models.trainer import Examples, Training
 from genesift.studies.cnn import Cnn
 from genesift.studies.degnet import Degnet, network_inputs

@@ -45,3 +45,15 @@ def device(request):
     elif request.param == "gpu" and not gpu_available():
         pytest.skip("no CUDA device")
     return "cpu" if request.param == "cpu" else "gpu"
+
+
+@pytest.fixture
+def jax_device(device, monkeypatch):
+    """`device`, for networks. Under emulation the CPU trains them in a GPU's batches."""
+    import jax
+
+    if device == "gpu" and sys.modules["cupy"].__version__ == "emulated":
+        monkeypatch.setattr("genesift.models.trainer.jax_device", lambda _: jax.devices("cpu")[0])
+    # A GPU would otherwise round the factors of each product to ten bits.
+    with jax.default_matmul_precision("highest"):
+        yield device

@@ -7,7 +7,7 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from genesift import ifs
 from genesift.io.arrays import read_arrays
-from genesift.sweep import problem
+from genesift.sweep import jobs
 
 
 @pytest.fixture
@@ -105,14 +105,14 @@ def test_sweeping_a_ranking_of_the_same_table_is_refused_as_a_leak(
 
 def test_only_new_models_and_sizes_are_computed(sweep, tmp_path, monkeypatch):
     sweep("--sizes", "5,25")
-    computed, score = [], problem.score
+    computed, score = [], jobs.score
 
     def recorded(problem, device, model, orders, sizes):
         computed.extend((model.name, size) for size in sizes.tolist())
         return score(problem, device, model, orders, sizes)
 
-    monkeypatch.setattr(problem, "score", recorded)
-    monkeypatch.setattr(problem, "rank", None)
+    monkeypatch.setattr(jobs, "score", recorded)
+    monkeypatch.setattr(jobs, "rank", None)
     sweep("--sizes", "5,9,25", "--model", "tree")
     assert sorted(computed) == sorted([("bayes", 9), ("tree", 5), ("tree", 9), ("tree", 25)] * 10)
     assert "stay in checkpoints" in sweep("--sizes", "5,25")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from genesift.cli.layout import option_group
+from genesift.cli.groups import option_group
 
 if TYPE_CHECKING:
     from genesift.features.memberships import Annotations

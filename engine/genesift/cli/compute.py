@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from genesift.cli.app import DeviceOption
-from genesift.cli.layout import option_group
+from genesift.cli.groups import option_group
 
 if TYPE_CHECKING:
     from genesift.sweep.compute import Compute

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from genesift.cli.annotations import file_option, with_annotations
+from genesift.cli.answer import print_answer
 from genesift.cli.app import DeviceOption, OutFile, OutFolder, OverwriteOption, SeedOption, app
-from genesift.cli.comparison import print_comparison
 from genesift.cli.console import working
-from genesift.cli.layout import option_group, with_layout
+from genesift.cli.groups import option_group
+from genesift.cli.layout import with_layout
 
 if TYPE_CHECKING:
     from genesift.features.memberships import Annotations
@@ -113,7 +114,7 @@ def degnet(
         summary = run_degnet(
             settings, out, device=device, seed=seed, overwrite=overwrite, progress=progress
         )
-    print_comparison(summary, out)
+    print_answer(summary, out)
 
 
 @app.command(
@@ -213,4 +214,4 @@ def cnn(
         summary = run_cnn(
             settings, out, device=device, seed=seed, overwrite=overwrite, progress=progress
         )
-    print_comparison(summary, out)
+    print_answer(summary, out)

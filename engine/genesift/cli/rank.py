@@ -7,23 +7,34 @@ import typer
 
 from genesift.cli.app import DeviceOption, LabelOption, OutFile, TableArgument, app
 from genesift.cli.console import working
+from genesift.cli.groups import option_group
 from genesift.cli.layout import with_layout
 
 if TYPE_CHECKING:
     from genesift.io.frames import Layout
+    from genesift.ranking.mrmr import Mrmr
 
-CriterionOption = Annotated[
-    Literal["mid", "miq"],
-    typer.Option(help="Relevance minus redundancy (mid), or divided by it (miq)."),
-]
-BinningOption = Annotated[
-    Literal["sd", "quantile", "states"],
-    typer.Option(help="Cut columns around the mean or at quantiles, or take values as states."),
-]
-WidthOption = Annotated[
-    float, typer.Option(metavar="SD", help="Binning 'sd' cuts at the mean ± this many SD.")
-]
-BinsOption = Annotated[int, typer.Option(metavar="N", help="Bins for binning 'quantile'.")]
+
+def _ranker(
+    criterion: Annotated[
+        Literal["mid", "miq"],
+        typer.Option(help="Relevance minus redundancy (mid), or divided by it (miq)."),
+    ] = "mid",
+    binning: Annotated[
+        Literal["sd", "quantile", "states"],
+        typer.Option(help="Cut columns around the mean or at quantiles, or take values as states."),
+    ] = "sd",
+    width: Annotated[
+        float, typer.Option(metavar="SD", help="Binning 'sd' cuts at the mean ± this many SD.")
+    ] = 0.5,
+    bins: Annotated[int, typer.Option(metavar="N", help="Bins for binning 'quantile'.")] = 3,
+) -> "Mrmr":
+    from genesift.ranking.mrmr import Mrmr
+
+    return Mrmr(criterion=criterion, binning=binning, width=width, bins=bins)
+
+
+with_ranker = option_group("ranker", _ranker)
 
 
 def _start_numba() -> None:
@@ -38,6 +49,7 @@ def _start_numba() -> None:
 
 @app.command(epilog="Example: genesift rank table.csv --top 500 --out ranking.tsv")
 @with_layout
+@with_ranker
 def rank(
     table: TableArgument,
     *,
@@ -46,20 +58,15 @@ def rank(
         int | None, typer.Option(metavar="K", help="Stop after K features.  [default: all]")
     ] = None,
     label: LabelOption = None,
-    criterion: CriterionOption = "mid",
-    binning: BinningOption = "sd",
-    width: WidthOption = 0.5,
-    bins: BinsOption = 3,
     device: DeviceOption = "auto",
+    ranker: "Mrmr",
     layout: "Layout",
 ) -> None:
     """Rank a table's features by mRMR."""
     with working() as progress:
-        from genesift.ranking.mrmr import Mrmr
         from genesift.studies.ranking import rank_table
 
         _start_numba()
-        ranker = Mrmr(criterion=criterion, binning=binning, width=width, bins=bins)
         rank_table(
             table,
             out,

@@ -7,7 +7,6 @@ import typer
 
 from genesift.cli.answer import print_answer
 from genesift.cli.app import OutFolder, OverwriteOption, SeedOption, app
-from genesift.cli.comparison import print_comparison
 from genesift.cli.compute import with_compute
 from genesift.cli.console import working
 
@@ -53,4 +52,4 @@ def run(
 
         study = load_config(config, data, seed)
         summary = run_study(study, out, compute, overwrite=overwrite, progress=progress)
-    (print_answer if summary["study"] == "sweep" else print_comparison)(summary, out)
+    print_answer(summary, out)

@@ -19,12 +19,14 @@ from genesift.cli.app import (
 )
 from genesift.cli.compute import with_compute
 from genesift.cli.console import working
-from genesift.cli.layout import option_group, with_layout
-from genesift.cli.rank import BinningOption, BinsOption, CriterionOption, WidthOption
+from genesift.cli.groups import option_group
+from genesift.cli.layout import with_layout
+from genesift.cli.rank import with_ranker
 from genesift.errors import InputError
 
 if TYPE_CHECKING:
     from genesift.io.frames import Layout
+    from genesift.ranking.mrmr import Mrmr
     from genesift.sweep.compute import Compute
     from genesift.sweep.settings import Search
 
@@ -86,6 +88,7 @@ def _search(
 @with_layout
 @with_compute
 @option_group("search", _search)
+@with_ranker
 def sweep(
     table: TableArgument,
     *,
@@ -109,11 +112,8 @@ def sweep(
     ranking: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Use this order of features, not mRMR's.")
     ] = None,
-    criterion: CriterionOption = "mid",
-    binning: BinningOption = "sd",
-    width: WidthOption = 0.5,
-    bins: BinsOption = 3,
     overwrite: OverwriteOption = False,
+    ranker: "Mrmr",
     search: "Search",
     compute: "Compute",
     layout: "Layout",
@@ -123,14 +123,13 @@ def sweep(
     Running the same command again resumes it.
     """
     with working() as progress:
-        from genesift.ranking.mrmr import Mrmr
         from genesift.studies.settings import build_models, parse_assignments
         from genesift.studies.sweeping import SweepPlan, sweep_table
 
         plan = SweepPlan(
             models=build_models(model, parse_assignments(assignments or ())),
             search=search,
-            ranking=ranking or Mrmr(criterion=criterion, binning=binning, width=width, bins=bins),
+            ranking=ranking or ranker,
             label=label,
             groups=groups,
             layout=layout,

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from genesift.models.folds import PresetNetwork, uniform
+from genesift.models.preset_network import PresetNetwork, uniform
 from genesift.models.trainer import Params
 
 LAYERS = 10

@@ -1,19 +1,24 @@
 """The folds' scaled columns as the dense arrays that networks train on."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
+import jax.numpy as jnp
 import numpy as np
 
 from genesift.arrays import is_sparse
+from genesift.models import trainer
 from genesift.models.base import Split
 from genesift.models.inputs import ranked_block
 from genesift.models.scaling import Scaling
 from genesift.models.trainer import Examples
 from genesift_kernels.densify import densify
+from genesift_kernels.products import aligned_zeros
 
-_ALIGNMENT = 64
-"""JAX copies host arrays that are not aligned to this many bytes."""
+_FILLING_THREADS = 4
+"""Enough to keep the link to a GPU busy. Each holds one fold's array on the host."""
 
 
 class DenseInputs:
@@ -29,17 +34,29 @@ class DenseInputs:
 
     @contextmanager
     def examples(self, folds: Sequence[int]) -> Iterator[list[Examples]]:
-        """Several threads may call this at once."""
-        buffers = [self._buffer() for _ in folds]
-        yield list(map(self._fill, folds, buffers))
-        self._spare += buffers
+        """The folds, on their device. Several threads may call this at once."""
+        if self._splits[0].device == "gpu":
+            with ThreadPoolExecutor(_FILLING_THREADS) as pool:
+                sent = list(pool.map(self._send, folds))
+            yield sent
+        else:
+            with ExitStack() as stack:
+                yield [stack.enter_context(self._on_host(fold)) for fold in folds]
 
-    def _buffer(self) -> np.ndarray:
+    def _send(self, fold: int) -> Examples:
+        with self._on_host(fold) as examples:
+            inputs = jnp.array(examples.inputs, device=trainer.jax_device("gpu"))
+            return replace(examples, inputs=inputs.block_until_ready())
+
+    @contextmanager
+    def _on_host(self, fold: int) -> Iterator[Examples]:
         try:
-            return self._spare.pop()
+            buffer = self._spare.pop()
         except IndexError:
-            raw = np.empty(self.fold_bytes + _ALIGNMENT, np.uint8)
-            return raw[-raw.ctypes.data % _ALIGNMENT :][: self.fold_bytes].view(np.float32)
+            # JAX would copy an array that is not aligned.
+            buffer = aligned_zeros(self.fold_bytes // 4)
+        yield self._fill(fold, buffer)
+        self._spare.append(buffer)
 
     def _fill(self, fold: int, buffer: np.ndarray) -> Examples:
         split, scaling, width = self._splits[fold], self.scalings[fold], self._width

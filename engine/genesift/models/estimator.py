@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 
 from genesift.arrays import dense, from_device
 from genesift.errors import InputError, listing
+from genesift.estimators import last_step, parameters_named, seeded_clone
 from genesift.models.base import Model, Split
 from genesift.models.probabilities import from_evidence, over_all_classes
 
@@ -71,12 +70,13 @@ def classify(estimator: Any, split: Split, train: np.ndarray, test: np.ndarray) 
     if len(present) == 1:
         return over_all_classes(np.ones((len(test), 1)), present, split.n_classes)
 
-    estimator = _seeded_clone(estimator, split.seed)
+    estimator = seeded_clone(estimator, split.seed)
+    _one_margin_per_class(estimator)
     _renumber_weights(estimator, present)
     correct = split.balanced and not _corrects_itself(estimator)
     if correct and not hasattr(estimator, "predict_proba"):
         if names := _own_parameters(estimator, "class_weight"):
-            _last_step(estimator).set_params(**dict.fromkeys(names, "balanced"))
+            last_step(estimator).set_params(**dict.fromkeys(names, "balanced"))
         else:
             rows = _equal_classes(labels, split.seed)
             train, labels = train[rows], labels[rows]
@@ -101,22 +101,18 @@ def _probabilities(fitted: Any, test: np.ndarray, n_classes: int) -> np.ndarray:
     return np.eye(n_classes)[np.ravel(from_device(fitted.predict(test))).astype(int)]
 
 
-def _seeded_clone(estimator: Any, seed: int) -> Any:
-    estimator = clone(estimator)
-    parameters = estimator.get_params()
-    for part in [estimator, *parameters.values()]:
+def _one_margin_per_class(estimator: Any) -> None:
+    """This changes only the output, where "ovo" would give a margin for each pair of classes."""
+    for part in [estimator, *estimator.get_params().values()]:
         if isinstance(part, SVC | NuSVC):
-            # This changes only the output: a margin per class, where "ovo" gives one per pair.
             part.set_params(decision_function_shape="ovr")
-    unseeded = [key for key, value in _named(parameters, "random_state").items() if value is None]
-    return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
 
 def _renumber_weights(estimator: Any, present: np.ndarray) -> None:
     """Follow the classes that this fold has, since some libraries allow no gap in the codes."""
     for key, weights in _own_parameters(estimator, "class_weight").items():
         if isinstance(weights, dict):
-            _last_step(estimator).set_params(**{key: dict(enumerate(map(weights.get, present)))})
+            last_step(estimator).set_params(**{key: dict(enumerate(map(weights.get, present)))})
 
 
 def _corrects_itself(estimator: Any) -> bool:
@@ -137,14 +133,6 @@ def _tags(estimator: Any) -> Any:
     return estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
 
 
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
 def _own_parameters(estimator: Any, *names: str) -> dict[str, Any]:
     """These parameters of the classifier itself; a selector's class weights correct nothing."""
-    return _named(_last_step(estimator).get_params(), *names)
-
-
-def _named(parameters: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {key: value for key, value in parameters.items() if key.split("__")[-1] in names}
+    return parameters_named(last_step(estimator), *names)

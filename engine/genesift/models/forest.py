@@ -8,8 +8,9 @@ import numpy as np
 
 from genesift.arrays import Matrix, dense, is_sparse
 from genesift.device import Device
-from genesift.errors import InputError, require_at_least
+from genesift.errors import InputError
 from genesift.models.base import Model, Split, State
+from genesift.models.checks import require_count
 from genesift_kernels.forest import ensemble
 from genesift_kernels.forest.bins import BINS, bin_columns
 from genesift_kernels.forest.ensemble import Nodes
@@ -33,10 +34,7 @@ class TreeModel(Model):
     max_depth: int = 1000
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not isinstance(value, int | np.integer):
-                raise InputError(f"{name} must be a whole number, not {value!r}")
-        require_at_least(1, **vars(self))
+        require_count(**vars(self))
         if not 2 <= self.cuts <= BINS:
             raise InputError(f"cuts must be from 2 to {BINS}, not {self.cuts}")
 

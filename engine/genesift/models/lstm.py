@@ -7,7 +7,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from genesift.errors import require_at_least
+from genesift.models.checks import require_count
 from genesift.models.network import MaskedDense, Network
 
 
@@ -60,7 +60,7 @@ class Lstm(Network):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(1, units=self.units, time_steps=self.time_steps)
+        require_count(units=self.units, time_steps=self.time_steps)
 
     def module(self, n_classes: int) -> nn.Module:
         return LstmModule(self.units, self.time_steps, n_classes)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import flax.linen as nn
 import jax
 
-from genesift.errors import require_at_least
+from genesift.models.checks import require_count
 from genesift.models.network import MaskedDense, Network
 
 
@@ -28,7 +28,7 @@ class Mlp(Network):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(1, units=self.units)
+        require_count(units=self.units)
 
     def module(self, n_classes: int) -> nn.Module:
         return MlpModule(self.units, n_classes)

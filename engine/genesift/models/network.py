@@ -137,6 +137,9 @@ class Network(trainer.Training, Model):
     def memory(self, split: Split, size: int) -> int:
         return 4 * split.X.shape[0] * size + 3 * block_bytes(split, size)
 
+    def check(self, split: Split, size: int) -> None:
+        trainer.jax_device(split.device)
+
 
 def _present(split: Split) -> np.ndarray:
     return np.bincount(split.labels, minlength=split.n_classes) > 0
@@ -150,4 +153,5 @@ def _among(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
 def _sizes_at_once(n_sizes: int, weight_rows: int, device: Device) -> int:
     if device == "cpu":
         return _CPU_SIZES if n_sizes >= _CPU_SIZES else 1
-    return min(n_sizes, max(1, _GPU_WEIGHT_ROWS // weight_rows))
+    n_batches = -(-n_sizes // max(1, _GPU_WEIGHT_ROWS // weight_rows))
+    return -(-n_sizes // n_batches)

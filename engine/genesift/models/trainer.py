@@ -15,6 +15,7 @@ import optax
 
 from genesift.device import Device
 from genesift.errors import InputError, require_at_least, require_choice
+from genesift.models.checks import require_count
 from genesift_kernels.device import free_memory
 
 Params = Any
@@ -43,7 +44,7 @@ class Training:
     """Small tables get as many more epochs as it takes to make this many updates."""
 
     def __post_init__(self) -> None:
-        require_at_least(1, epochs=self.epochs, batch=self.batch)
+        require_count(epochs=self.epochs, batch=self.batch)
         require_at_least(0, min_steps=self.min_steps)
         require_choice("correction", self.correction, ("weights", "priors"))
         for name in ("learning_rate", "epsilon"):
@@ -55,7 +56,8 @@ class Training:
 class Examples:
     """One fold. `inputs` has the same shape in all folds that train together."""
 
-    inputs: np.ndarray
+    inputs: Any
+    """A NumPy array, or a JAX array that is already on the device."""
     targets: np.ndarray
     """The class code of each row of `inputs`; only those of `train` are read."""
     train: np.ndarray

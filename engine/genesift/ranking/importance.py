@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from genesift.arrays import Matrix, dense, from_device
 from genesift.device import Device
 from genesift.errors import InputError
+from genesift.estimators import last_step, seeded_clone
 from genesift.progress import Progress, silent
 from genesift.ranking.result import Ranking
 
@@ -40,7 +39,8 @@ class Importance:
         if rows is not None:
             X, codes = X[rows], codes[rows]
         is_constant = np.ravel(dense(X.min(axis=0)) == dense(X.max(axis=0)))
-        weights = np.where(is_constant, 0, _weights(self._seeded().fit(X, codes), X.shape[1]))
+        fitted = seeded_clone(self.estimator, self.seed).fit(X, codes)
+        weights = np.where(is_constant, 0, _weights(last_step(fitted), X.shape[1]))
         order = np.lexsort((-weights, is_constant))[:top]
         progress("Ranking", 1, 1)
         return Ranking(
@@ -52,18 +52,8 @@ class Importance:
             names=pd.RangeIndex(X.shape[1]),
         )
 
-    def _seeded(self) -> Any:
-        estimator = clone(self.estimator)
-        unset = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        return estimator.set_params(**dict.fromkeys(unset, self.seed))
 
-
-def _weights(fitted: Any, n_features: int) -> np.ndarray:
-    model = fitted[-1] if isinstance(fitted, Pipeline) else fitted
+def _weights(model: Any, n_features: int) -> np.ndarray:
     name = type(model).__name__
     if (importances := getattr(model, "feature_importances_", None)) is not None:
         weights = np.asarray(from_device(importances), np.float64)

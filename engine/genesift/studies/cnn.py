@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,17 +15,17 @@ from genesift.features.heatmaps import colour_cells, fit_heatmaps
 from genesift.io.samples import class_column, match_samples, patients
 from genesift.models.base import Split
 from genesift.models.cnn import HeatmapCNN
-from genesift.models.folds import train_folds
 from genesift.models.logistic import Logistic
+from genesift.models.preset_network import train_folds
 from genesift.models.trainer import Examples, Training
 from genesift.progress import Progress, silent
 from genesift.studies.heatmap_model import HeatmapModel
 from genesift.studies.held_out import HeldOut
-from genesift.sweep.folds import Fold, check_folds, tested_rows
+from genesift.sweep.baselines import majority_scores
+from genesift.sweep.folds import Fold, check_folds
+from genesift.sweep.settings import Protocol
 
 log = logging.getLogger(__name__)
-
-Protocol = Literal["honest", "paper"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,11 +131,10 @@ def cnn(
     *tested, (weights, _) = train_folds(
         network, examples, training, device=resolved, progress=progress
     )
-    commonest = np.eye(len(labels.classes), dtype=np.float32)[np.bincount(labels.codes).argmax()]
     scores = {
         "cnn": np.vstack([part for _, part in tested]),
         "logistic": np.vstack(logistic),
-        "majority": np.tile(commonest, (len(tested_rows(folds)), 1)),
+        "majority": majority_scores(labels.codes, folds),
     }
     model = HeatmapModel(
         genes.values.index, scale, apparent_scale, heatmaps, weights, labels.classes

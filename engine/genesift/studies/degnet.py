@@ -19,7 +19,7 @@ from genesift.io.identifiers import Identifiers
 from genesift.io.regulation import TOOLS, directions
 from genesift.models.base import Split
 from genesift.models.degnet import DEGnet, default_width
-from genesift.models.folds import train_folds
+from genesift.models.preset_network import train_folds
 from genesift.models.registry import MODEL_NAMES, make_model
 from genesift.models.trainer import Examples, Params, Training, predict
 from genesift.progress import Progress, silent

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from genesift.errors import listing
 from genesift.io.files import file_hash, to_json
 from genesift.io.streams import require_distinct, require_file
 from genesift.report.page import write_report
+from genesift.studies.settings import as_plain
 from genesift.sweep.results import (
     claimed,
     earlier_summary,
@@ -32,15 +32,7 @@ FILES = {
 
 def describe(settings: Any, seed: int) -> dict[str, Any]:
     """Settings for a summary. Files are known by their hashes, so only their names are kept."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        if isinstance(value, tuple | list):
-            return list(map(plain, value))
-        return value.name if isinstance(value, Path) else value
-
-    return json.loads(to_json({**plain(asdict(settings)), "seed": seed}))
+    return json.loads(to_json({**as_plain(settings, lambda path: path.name), "seed": seed}))
 
 
 def fill_folder(

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Labels
-from genesift.io.arrays import write_arrays
 from genesift.io.frames import write_tsv
-from genesift.sweep.folds import Fold, tested_rows
+from genesift.sweep.export import write_scores
+from genesift.sweep.folds import Fold, fold_numbers, tested_rows
 from genesift.sweep.metrics import METRICS, evaluate
 
 
@@ -24,10 +24,6 @@ class HeldOut:
     positive: int | None
     folds: list[Fold]
     scores: dict[str, np.ndarray]
-
-    @cached_property
-    def _fold_numbers(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
 
     def _entry(self, name: str, chosen: np.ndarray | slice) -> dict[str, Any]:
         truth = self.labels.codes[tested_rows(self.folds)][chosen]
@@ -48,8 +44,9 @@ class HeldOut:
 
     @cached_property
     def by_fold(self) -> pd.DataFrame:
+        numbers = fold_numbers(self.folds)
         rows = [
-            {"model": name, "fold": fold, **self._entry(name, self._fold_numbers == fold)}
+            {"model": name, "fold": fold, **self._entry(name, numbers == fold)}
             for name in self.scores
             for fold in range(len(self.folds))
         ]
@@ -63,8 +60,5 @@ class HeldOut:
     def write(self, folder: Path) -> None:
         write_tsv(self.metrics.reset_index(), folder / "metrics.tsv")
         write_tsv(self.by_fold, folder / "folds.tsv")
-        rows = tested_rows(self.folds)
-        arrays = {"row": rows, "fold": self._fold_numbers, "truth": self.labels.codes[rows]}
-        arrays |= {f"{name}/best": scores for name, scores in self.scores.items()}
-        classes, ids = list(map(str, self.labels.classes)), list(map(str, self.ids))
-        write_arrays(folder / "scores.h5", "scores", arrays, {"classes": classes, "row_ids": ids})
+        best = {f"{name}/best": scores for name, scores in self.scores.items()}
+        write_scores(folder, best, self.folds, self.labels, self.ids)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,15 @@ from genesift.studies.config import ExpressionConfig, SweepConfig
 from genesift.studies.encoding import Sources, encode
 from genesift.studies.fetching import fetch
 from genesift.studies.labelling import label_genes
+from genesift.studies.settings import as_plain
 from genesift.studies.sweeping import sweep_table
 from genesift.sweep.checkpoints import fingerprint
 from genesift.sweep.compute import Compute
 from genesift.sweep.results import SUMMARY, claimed, refusal
 
 log = logging.getLogger(__name__)
+
+_STAMP_VERSION = 1
 
 
 @dataclass
@@ -34,7 +37,8 @@ class _Stages:
 
     def ensure(self, stage: str, name: str, settings: Any, make: Callable[[Path], object]) -> Path:
         target = self.out / "stages" / name
-        stamp, wanted = target.with_suffix(".stamp"), f"1 {fingerprint(_hashed(asdict(settings)))}"
+        stamp = target.with_suffix(".stamp")
+        wanted = f"{_STAMP_VERSION} {fingerprint(as_plain(settings, _content))}"
         if target.exists() and stamp.exists():
             if stamp.read_text() == wanted:
                 log.info("%s: reused, since its inputs are unchanged", target)
@@ -51,14 +55,10 @@ class _Stages:
         return target
 
 
-def _hashed(settings: Any) -> Any:
-    """Settings with each file's content in place of its path, so that data may move."""
-    if isinstance(settings, Path):
-        require_file(settings)
-        return file_hash(settings)
-    if isinstance(settings, dict):
-        return {key: _hashed(value) for key, value in settings.items()}
-    return list(map(_hashed, settings)) if isinstance(settings, tuple) else settings
+def _content(path: Path) -> str:
+    """Files are known by their hashes, so that data may move."""
+    require_file(path)
+    return file_hash(path)
 
 
 def run_study(

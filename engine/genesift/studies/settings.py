@@ -1,7 +1,7 @@
 """Settings as users type them, checked and turned into the stages' own dataclasses."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -68,3 +68,16 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, str]]:
             )
         settings.setdefault(model, {})[key] = value.strip()
     return settings
+
+
+def as_plain(settings: Any, stand_in: Callable[[Path], str]) -> dict[str, Any]:
+    """A dataclass as dictionaries and lists, with each path replaced by what stands for it."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, tuple | list):
+            return list(map(plain, value))
+        return stand_in(value) if isinstance(value, Path) else value
+
+    return plain(asdict(settings))

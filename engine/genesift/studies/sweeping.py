@@ -15,6 +15,7 @@ from genesift.errors import listing
 from genesift.io.files import to_json
 from genesift.io.frames import AUTOMATIC, Layout
 from genesift.io.h5ad import read_record
+from genesift.io.rankings import read_ranking
 from genesift.io.samples import patients
 from genesift.io.streams import blaming
 from genesift.io.tables import Table, read_table
@@ -23,7 +24,6 @@ from genesift.models.registry import MODEL_NAMES
 from genesift.progress import Progress, silent
 from genesift.ranking.mrmr import Mrmr
 from genesift.report.page import write_report
-from genesift.studies.ranking import read_ranking
 from genesift.sweep import export
 from genesift.sweep.compute import Compute
 from genesift.sweep.results import (

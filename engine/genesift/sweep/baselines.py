@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from genesift.models.logistic import Logistic
-from genesift.sweep.folds import tested_rows
+from genesift.sweep.folds import Fold, tested_rows
 from genesift.sweep.metrics import curves
 from genesift.sweep.problem import Problem
 
@@ -15,11 +15,12 @@ _LARGE_SHARE = 0.05
 _LARGE_ROWS = 10
 
 
-def majority_scores(problem: Problem) -> np.ndarray:
+def majority_scores(codes: np.ndarray, folds: Sequence[Fold]) -> np.ndarray:
     """Always the commonest class."""
     # One class for all folds: a choice that flips between folds would score below chance.
-    commonest = np.eye(problem.n_classes, dtype=np.float32)[np.bincount(problem.y).argmax()]
-    return np.tile(commonest, (len(tested_rows(problem.folds)), 1))
+    counts = np.bincount(codes)
+    commonest = np.eye(len(counts), dtype=np.float32)[counts.argmax()]
+    return np.tile(commonest, (len(tested_rows(folds)), 1))
 
 
 def degree_scores(problem: Problem, degree: np.ndarray) -> np.ndarray:

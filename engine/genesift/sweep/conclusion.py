@@ -100,7 +100,7 @@ def _assess(study: Study, curve: Curve, resampled: Resampled, fitted: Fitted) ->
 
 
 def _baselines(study: Study) -> dict[str, dict[str, Any]]:
-    scores = {"majority": baselines.majority_scores(study.problem)}
+    scores = {"majority": baselines.majority_scores(study.problem.y, study.problem.folds)}
     if study.degree is not None:
         scores["degree"] = baselines.degree_scores(study.problem, study.degree)
     return {name: _evaluate(study, baseline) for name, baseline in scores.items()}

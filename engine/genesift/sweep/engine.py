@@ -11,7 +11,7 @@ from genesift.device import Device
 from genesift.models.base import Model
 from genesift.progress import Progress
 from genesift.ranking.result import Ranker
-from genesift.sweep import problem as jobs
+from genesift.sweep import jobs
 from genesift.sweep.checkpoints import Checkpoints, fingerprint
 from genesift.sweep.plan import Task, cost, plan
 from genesift.sweep.problem import Arrays, Problem

@@ -1,5 +1,6 @@
 """A finished sweep as the files of a results folder."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift.arrays import Labels
 from genesift.io.arrays import write_arrays
 from genesift.io.frames import write_tsv
 from genesift.ranking.mrmr import Mrmr
+from genesift.sweep.folds import Fold, fold_numbers, tested_rows
 from genesift.sweep.outcome import Sweep
 from genesift.sweep.study import Study
 
@@ -72,16 +75,20 @@ def write_files(sweep: Sweep, features: pd.DataFrame, row_ids: pd.Index, folder:
     if "tree" in sweep.models:
         write_tsv(sweep.rules(), folder / "rules.tsv")
 
-    lengths = [len(fold.test) for fold in sweep.folds]
-    arrays = {
-        "row": sweep.rows,
-        "fold": np.repeat(np.arange(len(lengths)), lengths),
-        "truth": sweep.labels.codes[sweep.rows],
-    }
+    arrays = {}
     for name, model in sweep.models.items():
         model.fitted.save(folder / "models" / f"{name}.h5")
         sizes = model.curve["size"].to_numpy()
         best = model.scores[sizes.searchsorted(model.best_size)]
         arrays |= {f"{name}/sizes": sizes, f"{name}/scores": model.scores, f"{name}/best": best}
-    details = {"classes": list(map(str, sweep.labels.classes)), "row_ids": list(map(str, row_ids))}
+    write_scores(folder, arrays, sweep.folds, sweep.labels, row_ids)
+
+
+def write_scores(
+    folder: Path, scores: Mapping[str, np.ndarray], folds: list[Fold], labels: Labels, ids: pd.Index
+) -> None:
+    """Held-out scores, beside the row, the fold and the true class of each prediction."""
+    rows = tested_rows(folds)
+    arrays = {"row": rows, "fold": fold_numbers(folds), "truth": labels.codes[rows], **scores}
+    details = {"classes": list(map(str, labels.classes)), "row_ids": list(map(str, ids))}
     write_arrays(folder / "scores.h5", "scores", arrays, details)

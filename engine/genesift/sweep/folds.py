@@ -82,3 +82,8 @@ def check_folds(splits: Iterable[Any], labels: Labels, groups: np.ndarray | None
 def tested_rows(folds: Iterable[Fold]) -> np.ndarray:
     """The row behind each out-of-fold prediction: the folds' test rows, end to end."""
     return np.concatenate([fold.test for fold in folds])
+
+
+def fold_numbers(folds: list[Fold]) -> np.ndarray:
+    """The fold behind each out-of-fold prediction."""
+    return np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])

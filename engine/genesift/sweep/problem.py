@@ -1,15 +1,13 @@
-"""The data and folds of a sweep, and the jobs that any process can do with them."""
+"""The data and folds of a sweep."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from genesift.arrays import Matrix
 from genesift.device import Device
 from genesift.errors import InputError
-from genesift.models.base import Model, Split
-from genesift.ranking.result import Ranker
+from genesift.models.base import Split
 from genesift.sweep.folds import Fold
 from genesift.sweep.settings import Balance
 from genesift.sweep.smote import oversampled
@@ -21,7 +19,7 @@ Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Everything that all jobs share. Where a job takes a fold, None means all rows."""
+    """Everything that all jobs share. A fold of None trains on all rows."""
 
     X: Matrix
     y: np.ndarray
@@ -31,10 +29,10 @@ class Problem:
     seed: int
 
     def split(self, fold: int | None, order: np.ndarray, device: Device) -> Split:
-        split = self._plain_split(fold, order, device)
+        split = self.plain_split(fold, order, device)
         return oversampled(split) if self.correction == "smote" else split
 
-    def _plain_split(self, fold: int | None, order: np.ndarray, device: Device) -> Split:
+    def plain_split(self, fold: int | None, order: np.ndarray, device: Device) -> Split:
         rows = np.arange(len(self.y))
         train, test = (rows, rows[:0]) if fold is None else self.folds[fold]
         chance = np.random.default_rng([self.seed, 0 if fold is None else fold + 1])
@@ -43,62 +41,9 @@ class Problem:
         return Split(self.X, self.y, train, test, order, self.n_classes, balanced, seed, device)
 
 
-def check(problem: Problem, device: Device, models: dict[str, Model], largest: int) -> Arrays:
-    """Refuse models that cannot run on this machine, before any work is spent on the others."""
-    split = problem._plain_split(0, np.arange(largest), device)
-    if problem.correction == "smote":
-        n_rows = problem.n_classes * np.bincount(split.labels).max()
-        split = replace(split, train=np.resize(split.train, n_rows))
-    for name, model in models.items():
-        model.check(split, largest)
-        require_memory(model.memory(split, largest), f"model {name!r} on {len(problem.y):,} rows")
-    return {}
-
-
 def require_memory(needed: int, purpose: str) -> None:
     if needed > (free := free_memory(np)):
         raise InputError(
             f"{purpose} would need {needed / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB "
             "are free; use another model, fewer sizes or fewer rows"
         )
-
-
-def rank(problem: Problem, device: Device, ranker: Ranker, fold: int | None, top: int) -> Arrays:
-    rows = None if fold is None else problem.folds[fold].train
-    ranking = ranker.rank(problem.X, problem.y, rows=rows, top=top, device=device)
-    return {name: array for name, array in vars(ranking).items() if name != "names"}
-
-
-def score(
-    problem: Problem, device: Device, model: Model, orders: dict[int, np.ndarray], sizes: np.ndarray
-) -> Arrays:
-    """Out-of-fold scores of these sizes, under the number of each fold in `orders`."""
-    splits = [problem.split(fold, order, device) for fold, order in orders.items()]
-    scores = _shrinking(model, splits, sizes)
-    if not all(np.isfinite(part.sum()) for part in scores):
-        raise InputError(
-            f"model {model.name!r} gave scores that are not finite; check its settings"
-        )
-    return {"sizes": sizes, **dict(zip(map(str, orders), scores, strict=True))}
-
-
-def _shrinking(model: Model, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
-    """Score in one batch or, when memory runs out, in ever smaller ones."""
-    try:
-        return model.scores_together(splits, sizes)
-    except (MemoryError, RuntimeError) as error:
-        # CuPy raises a MemoryError, and JAX a RuntimeError with this status.
-        if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):
-            raise
-        if len(splits) == len(sizes) == 1:
-            raise MemoryError(f"{model.name} with {sizes[0]:,} features: {error}") from None
-    # Outside the handler, whose traceback would keep the failed batch's arrays alive.
-    if len(splits) > 1:
-        half = len(splits) // 2
-        return _shrinking(model, splits[:half], sizes) + _shrinking(model, splits[half:], sizes)
-    halves = (_shrinking(model, splits, part)[0] for part in np.array_split(sizes, 2))
-    return [np.concatenate(list(halves))]
-
-
-def fit(problem: Problem, device: Device, model: Model, order: np.ndarray) -> Arrays:
-    return model.fit(problem.split(None, order, device), len(order))

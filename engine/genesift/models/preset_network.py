@@ -1,4 +1,4 @@
-"""Training one of the expression networks for each fold."""
+"""The kind of network that DEGnet and the CNN are, and training one for each fold."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
