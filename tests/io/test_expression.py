@@ -8,10 +8,11 @@ from genesift.errors import InputError
 from genesift.features.expression import usable_genes
 from genesift.io.counts import read_counts
 from genesift.io.expression import read_expression
-from genesift.io.frames import Layout
+from genesift.io.frames import Layout, read_frame
 from genesift.io.gdc import read_clinical
 from genesift.io.regulation import read_known, read_results
 from genesift.io.samples import match_samples, patients, sample_column
+from genesift.io.tissues import by_gene
 
 HTSEQ_END = "__no_feature|900\n__ambiguous|7\n__alignment_not_unique|3"
 OLD_SHEET = "File ID|File Name|Project ID|Case ID|Sample ID|Sample Type"
@@ -56,6 +57,8 @@ ENSG00000000002.20_PAR_Y|TWO|protein_coding|0|0|0|0.0000"""
         ("r.tsv.gz", "a|b\n7157|1|2\nG2|3|4"),
         ("numbered.csv", '"","gene","a","b"\n"1","7157",1,2\n"2","G2",3,4'),
         ("described.tsv", "gene_id|symbol|biotype|a|b\n7157|TP53|coding|1|2\nG2|X|coding|3|4"),
+        ("genes-last.tsv", "a|b|gene\n1|2|7157\n3|4|G2"),
+        ("numpy.tsv", "# gene|a|b\n7157|1|2\nG2|3|4"),
         ("htseq.tsv", "|a|b\n7157|1|2\nG2|3|4"),
         (
             "feature.txt",
@@ -73,6 +76,36 @@ def test_every_layout_gives_the_same_matrix(write, name, text):
 def test_numbers_as_sample_names_are_not_taken_for_a_row(write):
     counts = read_counts(write("c.tsv", "Ensembl gene|101|102\nG1|1|2\nG2|3|4"))
     assert counts.columns.tolist() == ["101", "102"]
+
+
+def test_numbers_are_genes_only_if_the_header_or_the_user_says_so(write):
+    path = write("c.csv", "key,a,b\n7157,1,2\n472,3,4")
+    with pytest.raises(InputError, match="unless the numbers in 'key' do"):
+        read_counts(path)
+    assert read_counts(path, Layout(id_column="key")).index.tolist() == ["7157", "472"]
+    named = write("d.csv", "NCBI gene,a,b\n7157,1,2\n472,3,4")
+    assert read_counts(named).index.tolist() == ["7157", "472"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("TP53|5|6.5\nMYC|0|0", "looks like a gene"), ("liver|lung\n5|6\n0|0", "numbers in 'liver'")],
+)
+def test_tissue_tables_need_a_header_and_genes(write, text, message):
+    path = write("t.tsv", text)
+    with pytest.raises(InputError, match=message):
+        by_gene(read_frame(path), path, None)
+
+
+def test_tissues_may_be_numbered(write):
+    path = write("t.tsv", "gene|1|2\nTP53|5|6")
+    assert by_gene(read_frame(path), path, None).to_dict("index") == {"TP53": {"1": 5, "2": 6}}
+
+
+def test_letter_case_counts_only_where_it_tells_samples_apart():
+    table = pd.DataFrame({"sample": ["A1", "b1", "B1"], "age": [1, 2, 3]})
+    assert match_samples(table, pd.Index(["a1"]))["age"].tolist() == [1]
+    assert match_samples(table, pd.Index(["B1.bam", "b1.bam"]))["age"].tolist() == [3, 2]
 
 
 def test_a_bad_cell_is_named(write):

@@ -32,6 +32,7 @@ SAVED_AS = {
     "title": "Levels in March\n\n" + CLEAN,
     "padded title": "Levels in March,,,\nExported by,the core,,\n,,,\n" + CLEAN,
     "comment": "# made by a tool, with a, b, c\n" + CLEAN,
+    "commented header": "# " + CLEAN,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "space after separator": CLEAN.replace(",", ", "),
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
@@ -130,6 +131,9 @@ def test_parquet_is_turned_at_full_precision(tmp_path):
     genes.to_parquet(tmp_path / "t.parquet")
     frame = read_frame(tmp_path / "t.parquet", Layout(features_in_rows=True))
     assert frame.to_dict("list") == {"id": ["s1", "s2"], "x": [0.1 + 0.2, 1], "y": [1e-300, 2]}
+    genes.assign(s3=[[1], [2]]).to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="'s3' holds lists"):
+        read_frame(tmp_path / "t.parquet", Layout(features_in_rows=True))
 
 
 def test_a_class_called_total_is_not_a_sum(saved):
@@ -176,6 +180,18 @@ def test_broken_files_are_named_with_the_cause(saved, content, message):
         read_frame(saved(content))
 
 
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        (Layout(skip_rows=0), "line 1 is blank"),
+        (Layout(ignore=("a", "b"), features_in_rows=True), "no columns besides"),
+    ],
+)
+def test_options_that_leave_no_header(saved, layout, message):
+    with pytest.raises(InputError, match=message):
+        read_frame(saved("\na,b\n1,2\n"), layout)
+
+
 def test_limits(saved, monkeypatch):
     monkeypatch.setattr(delimited, "MAX_COLUMNS", 3)
     with pytest.raises(InputError, match="limit is 3"):
@@ -186,7 +202,14 @@ def test_limits(saved, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"encoding": "utf-9"}, {"separator": "::"}, {"decimal": ";"}, {"skip_rows": -1}]
+    "setting",
+    [
+        {"encoding": "utf-9"},
+        {"encoding": "base64"},
+        {"separator": "::"},
+        {"decimal": ";"},
+        {"skip_rows": -1},
+    ],
 )
 def test_bad_layouts(setting):
     with pytest.raises(InputError, match=next(iter(setting))):

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
+from genesift.io.columns import holds_numbers
 from genesift.io.frames import AUTOMATIC, ID_NAME, Layout, read_frame, report_dates, require_column
+from genesift.io.genes import likeliest_gene_column, may_be_values
 from genesift.io.geo import is_series_matrix, read_series_table
 from genesift.io.streams import blaming, unpacked
-from genesift.io.tables import holds_numbers
 
 SUMMARY_ROW = re.compile(
     r"_{0,2}(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
@@ -39,7 +40,8 @@ def read_counts(path: Path, layout: Layout = AUTOMATIC) -> pd.DataFrame:
     """Genes × samples, with every row of the file. A lone unnamed sample takes the file's name."""
     frame = read_series_table(path) if is_series_matrix(path) else _read_table(path, layout)
     with blaming(path):
-        genes = frame.pop(_gene_column(frame, path, layout)).astype(object).fillna("").astype(str)
+        ids = frame.pop(_gene_column(frame, path, layout))
+        genes = ids.astype(str).mask(ids.isna(), "")
         report_dates(genes, path)
         frame.index = pd.Index(genes, name="gene")
         if "unstranded" in frame:
@@ -73,11 +75,13 @@ def _read_table(path: Path, layout: Layout) -> pd.DataFrame:
 def _gene_column(frame: pd.DataFrame, path: Path, layout: Layout) -> str:
     if layout.id_column is not None:
         return require_column(frame, layout.id_column, path=path)
+    first = frame.iloc[:, 0]
     # R and pandas write row numbers before the genes unless they are told not to.
-    numbers = pd.to_numeric(frame.iloc[:20, 0], errors="coerce")
+    numbers = pd.to_numeric(first[:20], errors="coerce")
     has_second = frame.shape[1] > 1 and frame.dtypes.iloc[1].kind == "O"
-    is_counter = (np.diff(numbers) == 1).all() and numbers.iloc[0] in (0, 1)
-    return frame.columns[int(has_second and is_counter)]
+    if has_second and (np.diff(numbers) == 1).all() and numbers.iloc[0] in (0, 1):
+        return frame.columns[1]
+    return likeliest_gene_column(frame) if may_be_values(first) else frame.columns[0]
 
 
 def _is_sample(column: pd.Series) -> bool:

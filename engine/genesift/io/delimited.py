@@ -30,6 +30,7 @@ FORMULA = r"'*[=+\-@]"
 
 _SEPARATORS = "\t;,| "
 _NO_DIGITS = str.maketrans("", "", "0123456789")
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _HEAD_LINES = 200
 _HEAD_BYTES = 2**17
 # pandas 3 shares the memory unasked, and has deprecated the keyword.
@@ -98,8 +99,16 @@ def _count_titles(rows: list[list[str]], separator: str) -> int:
         # R and pandas leave the first cell of the header out, or empty.
         lacks_corner = len(row) == len(below) - 1 or not row[0].strip()
         if count + lacks_corner >= width or count > max(2, width // 2):
-            return number
+            return number - (number > 0 and _is_header(rows[number - 1], row))
     return 0
+
+
+def _is_header(comment: list[str], below: list[str]) -> bool:
+    """NumPy, among others, writes the header as a comment. Then numbers follow it directly."""
+    if not (len(comment) == len(below) > 1 and comment[0].startswith("# ")):
+        return False
+    n_above, n_below = (sum(map(bool, map(_NUMBER.fullmatch, row))) for row in (comment, below))
+    return n_above == 0 and 2 * n_below >= len(below)
 
 
 def decimal_mark(head: Head) -> str:
@@ -249,7 +258,10 @@ def as_text(rows: Iterable[Iterable[object]]) -> bytes:
 
 def as_line(name: str, column: pd.Series) -> bytes:
     """As `as_text` for the one row that a column becomes, without a Python object for each cell."""
-    cells = pa.table([column], names=["cells"])[0].cast(pa.string()).fill_null("")
+    cells = pa.table([column], names=["cells"])[0]
+    if pa.types.is_nested(cells.type):
+        raise InputError(f"column {name!r} holds lists; drop it with --ignore")
+    cells = cells.cast(pa.string()).fill_null("")
     row = pa.concat_arrays([pa.array([name]), *cells.chunks])
     line = pc.binary_join(pa.ListArray.from_arrays([0, len(row)], row), "\t")[0].as_py()
     if line.count("\t") > len(cells) or any(mark in line for mark in '"\n\r'):

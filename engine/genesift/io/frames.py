@@ -1,6 +1,5 @@
 """The one reader for everyday tabular files, and the writer of tab-separated results."""
 
-import codecs
 import logging
 import re
 from collections.abc import Iterable
@@ -63,7 +62,7 @@ class Layout:
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.encoding)
+            "".encode(self.encoding)
         except LookupError:
             raise InputError(f"unknown encoding {self.encoding!r}; try cp1252 or utf-16") from None
         if self.separator in ("tab", r"\t"):
@@ -104,6 +103,8 @@ def read_frame(path: Path, layout: Layout = AUTOMATIC, *, header: bool = True) -
 def _without_ignored(frame: pd.DataFrame, path: Path, ignore: tuple[str, ...]) -> pd.DataFrame:
     if ignore:
         frame = frame.drop(columns=[require_column(frame, name, path=path) for name in ignore])
+        if frame.columns.empty:
+            raise InputError("has no columns besides those that --ignore drops")
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise InputError(f"repeated column names: {listing(repeated)}")
@@ -151,8 +152,10 @@ def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> 
     head = read_head(data, layout.separator, layout.skip_rows)
     if head.skipped and layout.skip_rows is None:
         log.info("%s: the table starts on line %d", path, head.skipped + 1)
-    first = head.rows[0]
+    if not (first := head.rows[0]):
+        raise InputError(f"line {head.skipped + 1} is blank, not a header; check --skip-rows")
     names = [name.strip() for name in first] if header else list(map(str, range(len(first))))
+    names[0] = names[0].removeprefix("# ")
     lengths = [len(row) for row in head.rows[1:] if len(row) > 1]
     if header and lengths and min(lengths) == len(names) + 1:
         row_ends = [row[-1].strip() for row in head.rows[1:] if row]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from genesift.errors import InputError
-from genesift.io.frames import Layout, read_frame, require_column
+from genesift.io.columns import LABEL_NAMES, as_classes, require_one_spelling
+from genesift.io.frames import ID_NAME, Layout, read_frame, require_column
 from genesift.io.streams import blaming
-from genesift.io.tables import LABEL_NAMES, as_classes, require_one_spelling
 
 _GENE_COLUMNS = (
     r"ensembl|ensg",
@@ -21,6 +21,24 @@ def gene_columns(frame: pd.DataFrame) -> list[str]:
     """The columns that may name genes, stable ids before symbols, and last the first column."""
     names = [name for kind in _GENE_COLUMNS for name in frame if re.search(kind, name.lower())]
     return list(dict.fromkeys([*names, *frame.columns[:1]]))
+
+
+def may_be_values(column: pd.Series) -> bool:
+    """Numbers could be Entrez ids or a sample's values, and only the column's name can tell."""
+    name = str(column.name)
+    is_named = ID_NAME.fullmatch(name) or re.search("(?i)gene|entrez|probe", name)
+    return column.dtype.kind in "iuf" and not is_named
+
+
+def likeliest_gene_column(frame: pd.DataFrame) -> str:
+    """The first of `gene_columns` in a table of expression, unless that may be a sample."""
+    name = gene_columns(frame)[0]
+    if may_be_values(frame[name]):
+        raise InputError(
+            f"no column names the genes, unless the numbers in {name!r} do; "
+            "choose one with --id-column"
+        )
+    return name
 
 
 def read_labels(path: Path, column: str | None, layout: Layout) -> tuple[pd.DataFrame, pd.Series]:

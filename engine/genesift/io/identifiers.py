@@ -25,10 +25,13 @@ _ENTREZ_SOURCE = "(?i)entrez|gene_?id|ncbi"
 _SYMBOL_SOURCE = "(?i)symbol|gn_name"
 
 
+def _trimmed(ids: Iterable[object]) -> pd.Index:
+    return pd.Index(ids, dtype=object).fillna("").astype(str).str.strip()
+
+
 def plain_ids(ids: Iterable[object]) -> pd.Index:
     """Ids as trimmed text, without an Ensembl version or the `.0` of a number read as a float."""
-    text = pd.Index(ids, dtype=object).fillna("").astype(str).str.strip()
-    return text.str.replace(r"^(ENS[A-Z]*\d+)\.\d+$|^(\d+)\.0$", r"\1\2", regex=True)
+    return _trimmed(ids).str.replace(r"^(ENS[A-Z]*\d+)\.\d+$|^(\d+)\.0$", r"\1\2", regex=True)
 
 
 def read_aliases(path: Path) -> pa.Table:
@@ -81,7 +84,7 @@ class Identifiers:
 
         A gene's own id comes first, then preferred names, then aliases. Letter case counts.
         """
-        given = pd.Index(ids, dtype=object).fillna("").astype(str).str.strip()
+        given = _trimmed(ids)
         positions = self._locate(given)
         plain = plain_ids(given)
         if (retry := (positions == UNKNOWN) & (plain != given)).any():

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
+from genesift.io.columns import as_classes, require_one_spelling
 from genesift.io.counts import short_name
 from genesift.io.frames import AUTOMATIC, Layout, read_frame
 from genesift.io.geo import is_series_matrix, read_series_samples
-from genesift.io.tables import as_classes, require_one_spelling
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,8 @@ def match_samples(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     """The rows of `table` for these samples, in their order and indexed by them.
 
     Names are sought in the index and in every column. Where they are not found as they are, paths
-    and file endings are left out, and R's dots stand for any punctuation.
+    and file endings are left out, and R's dots stand for any punctuation; failing that, letter
+    case does not count.
     """
     names = names.astype(str)
     if names.has_duplicates:
@@ -39,8 +40,9 @@ def match_samples(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     if not isinstance(table.index, pd.RangeIndex):
         candidates.insert(0, table.index.astype(str))
     attempts = [(ids, names) for ids in candidates]
-    if (loose := names.map(_loose)).is_unique:
-        attempts += [(ids.map(_loose), loose) for ids in candidates]
+    for simplified in (_loose, lambda name: _loose(name).casefold()):
+        if (loose := names.map(simplified)).is_unique:
+            attempts += [(ids.map(simplified), loose) for ids in candidates]
     ids, wanted = max(attempts, key=lambda attempt: attempt[1].isin(attempt[0]).sum())
     if (missing := ~wanted.isin(ids)).any():
         raise InputError(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.frames import find_column, report_dates, require_column
-from genesift.io.genes import gene_columns
-from genesift.io.tables import holds_numbers
+from genesift.io.columns import holds_numbers, number_like
+from genesift.io.frames import ID_NAME, find_column, report_dates, require_column
+from genesift.io.genes import likeliest_gene_column
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +26,25 @@ def by_gene(frame: pd.DataFrame, path: Path, id_column: str | None) -> pd.DataFr
     """The other columns, indexed by the column that names the genes."""
     if id_column is None:
         sample = find_column(frame, *_SAMPLE_NAMES)
-        id_column = gene_columns(frame.loc[:, frame.columns != sample])[0]
+        id_column = likeliest_gene_column(frame.loc[:, frame.columns != sample])
+        _require_header(frame, id_column)
     genes = frame[require_column(frame, id_column, path=path)]
     if genes.hasnans:
         raise InputError(f"row {genes.isna().argmax() + 1} names no gene in column {genes.name!r}")
     if genes.dtype.kind == "f":
-        raise InputError("no column names the genes; choose one with --id-column")
+        raise InputError(f"column {genes.name!r} holds fractions, not genes; check --id-column")
     report_dates(genes.drop_duplicates().astype(str), path)
     return frame.drop(columns=genes.name).set_axis(pd.Index(genes.astype(str), name="gene"))
+
+
+def _require_header(frame: pd.DataFrame, id_column: str) -> None:
+    """A first row of values would otherwise pass for the names of samples, and lose its gene."""
+    others = frame.columns.drop(id_column).to_series()
+    if len(others) and number_like(others).all() and not ID_NAME.fullmatch(id_column):
+        raise InputError(
+            f"its first row ({listing(frame.columns)}) looks like a gene, not a header; "
+            "add a header, or if it is one, name the column of genes with --id-column"
+        )
 
 
 def expression_values(frame: pd.DataFrame, path: Path, value: str | None) -> pd.DataFrame:
