@@ -1,5 +1,6 @@
 """Real driver, scheduler and worker processes, all on loopback."""
 
+import asyncio
 import json
 import os
 import signal
@@ -12,7 +13,8 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, fire_and_forget
+from distributed.process import AsyncProcess
 
 from genesift import InputError, ifs
 from genesift.io.arrays import read_arrays
@@ -205,3 +207,17 @@ def test_each_local_worker_is_pinned_to_one_of_the_visible_cards(emulated_gpu, m
         assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["3", "5"]
     with pytest.raises(InputError, match="one GPU each"), clients.local_client(3, "gpu"):
         pass
+
+
+def test_a_busy_worker_that_is_slow_to_die_does_not_hang_the_exit(monkeypatch):
+    def kill_later(process):
+        asyncio.get_running_loop().call_later(0.5, lambda: process.is_alive() and kill(process))
+        return asyncio.ensure_future(asyncio.sleep(0))
+
+    kill = AsyncProcess.kill
+    monkeypatch.setattr(AsyncProcess, "kill", kill_later)
+    with clients.local_client(1, "cpu") as client:
+        (worker,) = map(psutil.Process, client.run(os.getpid).values())
+        fire_and_forget(client.submit(time.sleep, 3600))
+        until(client.call_stack)
+    assert not is_alive(worker)

@@ -1,5 +1,6 @@
 """Joining a dask cluster, or starting one on this machine."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Iterator
@@ -9,12 +10,7 @@ from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import (
-    Client,
-    LocalCluster,
-    Nanny,
-    SpecCluster,
-)
+from distributed import Client, LocalCluster, Nanny, SpecCluster, Status
 
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError
@@ -57,13 +53,20 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
             try:
                 yield client
             finally:
-                # Workers hold nothing worth keeping, and would finish their job before closing.
-                for nanny in cluster.workers.values():
+                for nanny in list(cluster.workers.values()):
                     cluster.sync(_stop, nanny)
 
 
 async def _stop(nanny: Nanny) -> None:
-    await nanny.close(timeout=0.1)
+    """Close a worker at once: it holds nothing worth keeping, and would first finish its job."""
+    # A short timeout would also kill it. But a process can be slow to die, above all with a CUDA
+    # context, and a nanny whose timeout passes stays half closed, which hangs the cluster's exit.
+    closing = asyncio.create_task(nanny.close(timeout=600))
+    while not (await asyncio.wait([closing], timeout=0.1))[0]:
+        worker = nanny.process
+        if worker and worker.process and worker.status == Status.stopping:
+            worker.process.kill()  # its future never ends if the process has just gone
+    await closing
 
 
 def _gpu_cluster(n_workers: int, **options: Any) -> SpecCluster:
