@@ -9,6 +9,8 @@ import pytest
 
 from genesift.errors import InputError
 from genesift.io.networks import read_network
+from genesift.io.records import Records
+from genesift_kernels.device import gpu_available
 
 STRING = "protein1 protein2 combined_score\nB A 400\nA B 400\nA C 900\nC C 999\nC D 399\n"
 
@@ -85,20 +87,77 @@ def test_bad_networks(network, text, options, message):
         network(text, **options)
 
 
-def test_cudf_is_used_on_the_gpu(network, monkeypatch):
-    """pandas stands in for cuDF, whose `read_csv` takes the same arguments."""
-    calls = []
+def lenient_read_csv(source, *, sep, header, names, usecols, dtype, keep_default_na, na_values):
+    """What libcudf does with text columns: it pads short rows with nulls, and cuts long ones."""
+    rows = [line.split(sep) for line in source.read().decode().split("\n") if line]
+    cells = [[cell or None for cell in (row + [""] * len(names))[: len(names)]] for row in rows]
+    return pd.DataFrame(cells, columns=names)[usecols]
+
+
+@pytest.fixture(params=["stand-in", pytest.param("real", marks=pytest.mark.gpu)])
+def with_cudf(request, monkeypatch):
+    if request.param == "real":
+        if not gpu_available():
+            pytest.skip("no CUDA device")
+        pytest.importorskip("cudf")
+        return
     cudf = ModuleType("cudf")
-    cudf.__spec__ = ModuleSpec("cudf", None)
-    cudf.read_csv = lambda text, **options: calls.append(options) or pd.read_csv(text, **options)
+    cudf.__spec__, cudf.read_csv = ModuleSpec("cudf", None), lenient_read_csv
     monkeypatch.setitem(sys.modules, "cudf", cudf)
     monkeypatch.setattr(pd.DataFrame, "to_pandas", lambda frame: frame, raising=False)
-    text = STRING.replace("A", "NA")
-    assert edges(network(text, device="gpu")) == edges(network(text))
-    assert len(calls) == 1
 
 
-@pytest.mark.gpu
-def test_real_cudf_agrees_with_arrow(network):
-    pytest.importorskip("cudf")
-    assert edges(network(STRING, device="gpu")) == edges(network(STRING))
+def outcome(network, text, device):
+    try:
+        read = network(text, device=device)
+    except InputError as error:
+        return str(error)
+    return edges(read), read.isolated.tolist(), read.min_score
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        STRING.replace("A", "NA"),
+        STRING.replace("\n", "\r\n\r\n"),
+        "A\tB\nC\tA",
+        "A\tB\nA\tC\n#1\tA\n",
+        "#node1\tnode2\tcombined_score\tid\nA\tB\t0.400\tx\nA\tC\t0.9\tx\nC\tD\t0.399\ty\n",
+    ],
+)
+def test_cudf_alone_reads_regular_files(network, with_cudf, monkeypatch, text):
+    expected = outcome(network, text, "cpu")
+    assert not isinstance(expected, str)
+    monkeypatch.delattr(Records, "read")
+    assert outcome(network, text, "gpu") == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            STRING + line
+            for line in [
+                "A D",
+                "A D \n",
+                "A D 500 1\n",
+                "A D\nB D 500 1\n",
+                "A D high\n",
+                "A D nan\n",
+                "A D NA\n",
+                "A  500\n",
+                "# a note at the end\n",
+                "!note\n \n",
+                '"A" "D E" 500\n',
+                "A Ä 500\n",
+            ]
+        ),
+        STRING.encode() + b"A \xff 500\n",
+        "\ufeffA\tB\nC\tA\n",
+        'A\tB\nA\t5"C\nB\tC\n',
+        "from;to;score\nA;B;0,4\nA;C;0,9\nC;D;0,3\n",
+        "protein1 protein2 combined_score\n",
+    ],
+)
+def test_irregular_files_give_the_same_network_or_error_with_cudf(network, with_cudf, text):
+    assert outcome(network, text, "gpu") == outcome(network, text, "cpu")

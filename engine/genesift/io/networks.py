@@ -53,7 +53,9 @@ def read_network(path: Path, *, min_score: float = 400, device: Device = "cpu") 
     with blaming(path):
         records = _edge_columns(path, peek(path))
         on_gpu = device == "gpu" and find_spec("cudf") is not None
-        edges = _read_with_cudf(records) if on_gpu else records.read().to_pandas()
+        edges = _read_with_cudf(records) if on_gpu else None
+        if edges is None:
+            edges = records.read().to_pandas()
         first, second, names = _number_genes(edges)
         kept = first != second
         cut_off = None
@@ -107,22 +109,41 @@ def _edge_columns(path: Path, head: Head) -> Records:
     return Records(path, head, has_header, columns)
 
 
-def _read_with_cudf(records: Records) -> pd.DataFrame:
+def _read_with_cudf(records: Records) -> pd.DataFrame | None:
+    """The edges of a regular file. Any other gives None, for Arrow to read or to refuse.
+
+    cuDF reports no faults: it pads short rows, cuts long ones and reads a bad number as missing.
+    """
     with unpacked(records.path) as stream:
         text = plain_line_ends(stream.read()).split(b"\n", records.skipped)[-1]
-    kinds = {"first": "category", "second": "category", "score": "float64"}
-    edges = import_module("cudf").read_csv(
+    separator, names = records.head.separator, records.names
+    n_separators = text.count(separator.encode())
+    if not n_separators or b'"' in text or not text.isascii() or records.decimal != ".":
+        return None
+    wanted = [name for name in names if name in records.columns or name == names[-1]]
+    cells = import_module("cudf").read_csv(
         io.BytesIO(text),
-        sep=records.head.separator,
+        sep=separator,
         header=None,
-        names=records.names,
-        usecols=list(records.columns),
-        dtype={name: "float64" if name == "score" else "str" for name in records.columns},
+        names=names,
+        usecols=wanted,
+        dtype=dict.fromkeys(wanted, "str"),
         keep_default_na=False,
         na_values=[""],
-        comment="#",
     )
-    return edges.astype({name: kinds[name] for name in records.columns}).to_pandas()
+    edges = cells.astype("category").to_pandas()
+    # No row is short if the last column is full, and then the count shows any long one.
+    if edges.isna().any(axis=None) or n_separators != len(edges) * (len(names) - 1):
+        return None
+    if "score" in edges:
+        # cuDF's numbers can be off in the last bit, which decides an edge at the cut-off.
+        scores = edges["score"].array
+        try:
+            distinct = pa.array(scores.categories).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        edges["score"] = np.asarray(distinct)[scores.codes]
+    return edges
 
 
 def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index]:
