@@ -16,18 +16,26 @@ def resolve_device(choice: DeviceChoice) -> Device:
     from genesift_kernels.device import gpu_available
 
     require_choice("device", choice, get_args(DeviceChoice))
+    # JAX would otherwise claim three quarters of a card, which starves CuPy and other workers.
+    # It opens the card on device "cpu" too.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if choice != "cpu" and gpu_available():
-        # JAX would otherwise claim three quarters of the card and starve CuPy.
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         return "gpu"
     if choice == "gpu":
         raise InputError(
             "device 'gpu' was asked for, but CuPy finds no CUDA device. "
-            "Install the cuda12 or cuda13 extra on a GPU node, or use device 'cpu'."
+            "Install the cuda12 or cuda13 extra on a GPU node, or use device 'cpu'. "
+            "If it is installed, python -c 'import cupy; cupy.show_config()' shows the cause."
         )
     return "cpu"
 
 
 def namespace(device: Device) -> ModuleType:
     """CuPy for the GPU, NumPy for the CPU."""
-    return import_module("cupy" if device == "gpu" else "numpy")
+    if device != "gpu":
+        return import_module("numpy")
+    from genesift_kernels.device import pool_allocations
+
+    cupy = import_module("cupy")
+    pool_allocations(cupy)
+    return cupy

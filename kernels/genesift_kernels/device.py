@@ -1,7 +1,6 @@
 """Telling NumPy arrays from CuPy arrays, without importing CuPy before it is needed."""
 
 import sys
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -12,11 +11,24 @@ Array: TypeAlias = Any
 
 
 def gpu_available() -> bool:
-    if "cupy" not in sys.modules and find_spec("cupy") is None:
+    try:
+        import cupy
+    except ImportError:  # CuPy is absent, or cannot load its libraries
         return False
-    import cupy
-
     return bool(cupy.cuda.is_available())
+
+
+def pool_allocations(cupy: ModuleType) -> None:
+    """Give CuPy its memory pool back, unless the program has set up an allocator of its own.
+
+    Importing cuDF or cuML, as dask-cuda's workers do, hands CuPy's allocations to RMM. By default
+    RMM has no pool, so every temporary array would go to the driver and wait for the device.
+    """
+    hook = sys.modules.get("rmm.allocators.cupy")
+    if hook and cupy.cuda.get_allocator() is hook.rmm_cupy_allocator:
+        resources = sys.modules["rmm.mr"]
+        if isinstance(resources.get_current_device_resource(), resources.CudaMemoryResource):
+            cupy.cuda.set_allocator(cupy.get_default_memory_pool().malloc)
 
 
 def on_gpu(array: Array) -> bool:

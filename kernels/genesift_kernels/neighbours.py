@@ -58,7 +58,7 @@ def _vote_on_arrays(
     votes = []
     for columns in map(slice, [0, *stops.tolist()], stops.tolist()):
         products += test[:, columns] @ train[:, columns].T
-        norms += (train[:, columns] ** 2).sum(axis=1)
+        norms += xp.square(train[:, columns]).sum(axis=1)
         keys = products + norms
         edge = xp.partition(keys, n_neighbours - 1, axis=1)[:, n_neighbours - 1, None]
         inside = (keys < edge).astype(np.float32) @ members

@@ -14,10 +14,10 @@ _CREATING = "arange eye full linspace ones zeros"
 _ELEMENTWISE = """abs add arcsinh bitwise_and bitwise_count bitwise_or ceil divide exp floor
     isfinite isnan log log1p log2 log10 logical_and logical_not logical_or maximum minimum multiply
     negative rint sign sqrt square subtract where"""
-_ON_ARRAYS = """all amax amin any argmax argmin argpartition argsort array_equal ascontiguousarray
+_ON_ARRAYS = """all amax amin any argmax argmin array_equal ascontiguousarray
     asfortranarray bincount broadcast_to clip concatenate copyto count_nonzero cumsum diag diagonal
     diff dot fill_diagonal flatnonzero full_like hstack matmul max mean min moveaxis nonzero
-    ones_like outer pad partition quantile repeat reshape searchsorted sort stack std sum take
+    ones_like outer pad quantile repeat reshape searchsorted stack std sum take
     take_along_axis tile transpose unique var vstack zeros_like"""
 FROM_NUMPY = " ".join([_SHARED_WITH_NUMPY, _CREATING, _ELEMENTWISE, _ON_ARRAYS]).split()
 
@@ -68,12 +68,31 @@ def empty_like(prototype, dtype=None):
     return empty(prototype.shape, dtype or prototype.dtype)
 
 
+def _sorting(function):
+    def call(a, axis=-1, kind=None):
+        if kind not in (None, "stable"):
+            raise ValueError("kind can only be None or 'stable'")
+        return _needing_an_array(function)(a, axis, "stable")
+
+    return call
+
+
+sort, argsort = _sorting(np.sort), _sorting(np.argsort)
+
+
+def partition(a, kth, axis=-1):
+    # CuPy iterates over any `kth` but a Python int, so NumPy's integers fail.
+    return _needing_an_array(np.partition)(a, [kth] if isinstance(kth, int) else list(kth), axis)
+
+
 def einsum(subscripts, *operands):
     return on_device(np.einsum)(subscripts, *operands)
 
 
 def get_default_memory_pool():
-    return SimpleNamespace(free_bytes=lambda: 0, used_bytes=lambda: 0, free_all_blocks=lambda: None)
+    return SimpleNamespace(
+        malloc=empty, free_bytes=lambda: 0, used_bytes=lambda: 0, free_all_blocks=lambda: None
+    )
 
 
 class _Device(nullcontext):

@@ -14,8 +14,8 @@ SOURCES = sorted(Path(genesift_kernels.__file__).parent.rglob("*.cu"))
 
 
 def compiler_report(source, architecture):
-    # CuPy adds the architecture and -ftz to the options that it is given.
-    options = [*COMPILER_OPTIONS, "-ftz=true", f"-arch={architecture}", "--ptxas-options=-v"]
+    added_by_cupy = "-ftz=true", f"-arch={architecture}", "--device-as-default-execution-space"
+    options = [*COMPILER_OPTIONS, *added_by_cupy, "--ptxas-options=-v"]
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
     log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]

@@ -51,7 +51,8 @@ class Knn(Model):
         xp = namespace(device)
         products = xp.zeros((test.shape[0], padded(len(labels))), np.float32)
         norms = xp.zeros(products.shape[1], np.float32)
-        n_neighbours = min(self.n_neighbours, len(labels))
+        # CuPy's partition refuses NumPy's integers.
+        n_neighbours = min(int(self.n_neighbours), len(labels))
         votes = []
         for start in range(0, sizes[-1], _COLUMNS_AT_ONCE):
             stop = min(start + _COLUMNS_AT_ONCE, sizes[-1])
