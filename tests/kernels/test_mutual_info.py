@@ -4,6 +4,7 @@ import pytest
 
 from genesift.device import namespace
 from genesift_kernels.device import to_host
+from genesift_kernels.mutual_info import gpu
 from genesift_kernels.mutual_info.greedy import information, select
 from genesift_kernels.mutual_info.packing import pack
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
@@ -52,8 +53,9 @@ def test_rounds_give_the_bits_of_one_pick_per_pass(device, rows, distinct, offse
     assert np.array_equal(found, one_pick_per_pass(features, labels, top, offset))
 
 
-def test_little_free_memory_changes_nothing(emulated_gpu, monkeypatch):
-    monkeypatch.setattr(emulated_gpu.cuda.runtime, "memGetInfo", lambda: (300, 300))
+def test_small_panels_change_nothing_and_the_driver_is_not_asked(emulated_gpu, monkeypatch):
+    monkeypatch.setattr(gpu, "_PANEL_BYTES", 150)
+    monkeypatch.delattr(emulated_gpu.cuda.runtime, "memGetInfo")
     features, labels = problem(130, 50, 400)
     found = selected(features, labels, 50, 0, emulated_gpu)
     assert np.array_equal(found, selected(features, labels, 50, 0, np))

@@ -3,19 +3,21 @@
 from pathlib import Path
 
 from genesift_kernels.cuda import launch
-from genesift_kernels.device import Array, array_module, free_memory
+from genesift_kernels.device import Array, array_module
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 _SOURCE = Path(__file__).with_name("mutual_info.cu")
 _BLOCK = 256
 _WARP = 32
+_PANEL_BYTES = 2**27
+"""Fixed, since asking the driver for its free memory would cost two calls in every round."""
 
 
 def information(
     left: Planes, i: Array, right: Planes, j: Array, fixed: FixedPoint, out: Array
 ) -> None:
     xp, n_words = array_module(out), right.bits.shape[1]
-    step = max(1, free_memory(xp) // 2 // (8 * right.depth * n_words))
+    step = max(1, _PANEL_BYTES // (8 * right.depth * n_words))
     for start in range(0, len(j), step):
         columns = j[start : start + step]
         n = len(columns)

@@ -55,6 +55,7 @@ information(const u64* __restrict__ bits, const i64* __restrict__ counts,
         const i64 first = offsets[columns[i]];
         const int depth = offsets[columns[i] + 1] - first;
         // The last row and column of the table of counts are what the planes leave over.
+        // Of this stack array only `depth` cells are touched, once for each pass over the words.
         int last_column[MOST_PLANES], last_row = n_rows, right_rest = n_rows;
         for (int a = 0; a < depth; ++a) {
             last_column[a] = counts[first + a];
