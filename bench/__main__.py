@@ -1,57 +1,61 @@
-"""Run benchmarks: `python -m bench [NAME ...]`. Each is a module here with a `run` generator."""
+"""Check and time each stage of genesift on this machine, beside the peers that are installed."""
 
 import argparse
-import json
-import os
-import platform
-from dataclasses import asdict
+import sys
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from bench.harness import Measurement, Options
+from bench.harness import Options
+from bench.stages import NAMES
+from bench.suite import Suite
 from genesift.device import resolve_device
-
-NAMES = sorted(
-    path.stem
-    for path in Path(__file__).parent.glob("[a-z]*.py")
-    if "\ndef run(" in path.read_text()
-)
+from genesift.errors import InputError, require_choice
 
 
-def describe(row: Measurement) -> str:
-    parts = [] if row.seconds is None else [f"{row.seconds:.3g} s"]
-    if row.first_call is not None:
-        parts.append(f"first call {row.first_call:.3g} s")
-    for peer, seconds in row.peers.items():
-        ratio = f" ({seconds / row.seconds:,.1f}×)" if row.seconds else ""
-        parts.append(f"{peer} {seconds:,.2f} s{ratio}")
-    parts += [f"{name} {value:.4g}" for name, value in row.figures.items()]
-    return f"{row.case} | {'; '.join(parts)} | {row.note}"
-
-
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
     parser.add_argument("--data", type=Path, help="folder of real data; else it is generated")
     parser.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
-    parser.add_argument("--quick", action="store_true", help="small inputs")
-    parser.add_argument("--out", type=Path, default=Path("bench-results"))
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(NAMES):
-        parser.error(f"unknown benchmark {sorted(unknown)}; choose from {NAMES}")
+    parser.add_argument("--out", type=Path, default=Path("bench-results"), metavar="DIR")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="small generated inputs")
+    mode.add_argument(
+        "--acceptance",
+        action="store_true",
+        help="a GPU's parity tests, then its timings, in 8 minutes; --device cpu rehearses them",
+    )
+    given = parser.parse_args()
+    if given.acceptance and (given.names or given.data):
+        parser.error("--acceptance chooses its own benchmarks, and generates their inputs")
+    if given.quick and given.data:
+        parser.error("--quick generates its inputs, so --data would not be read")
+    try:
+        for name in given.names:
+            require_choice("benchmark", name, NAMES)
+        for part in ("genes", "tables", "expression") if given.data else ():
+            if not (given.data / part).is_dir():
+                raise InputError(f"{given.data}: has no folder {part!r}")
+        needs_gpu = given.acceptance and given.device == "auto"
+        device = resolve_device("gpu" if needs_gpu else given.device)
+        given.out.mkdir(parents=True, exist_ok=True)
+    except (InputError, OSError) as error:
+        parser.error(str(error))
 
-    device = resolve_device(arguments.device)
-    options = Options(arguments.data, arguments.out / "inputs", device, arguments.quick)
-    options.scratch.mkdir(parents=True, exist_ok=True)
-    machine = {"platform": platform.platform(), "cores": os.cpu_count(), "device": device}
-    for name in arguments.names or NAMES:
-        rows = []
-        for row in import_module(f"bench.{name}").run(options):
-            print(f"| {name} | {describe(row)} |", flush=True)
-            rows.append(asdict(row))
-        report = {"format": 1, "machine": machine, "quick": options.quick, "rows": rows}
-        (arguments.out / f"{name}.json").write_text(json.dumps(report, indent=2))
+    quick = given.quick or (given.acceptance and device == "cpu")
+    with TemporaryDirectory(prefix=".scratch-", dir=given.out) as scratch:
+        options = Options(given.data, Path(scratch).resolve(), device, quick)
+        if given.acceptance:
+            from bench.acceptance import accept
+
+            return accept(options, given.out)
+        suite = Suite(options, given.out)
+        for name in given.names or NAMES:
+            for case in import_module(f"bench.stages.{name}").cases(options):
+                suite.run(name, case)
+        return suite.finish()
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

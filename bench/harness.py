@@ -1,17 +1,19 @@
-"""What the benchmarks share: options, timing, running peers, and the row that each reports."""
+"""Measuring one job: its first call, a check of the result, and only then its warm time."""
 
+import resource
 import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from bench.processes import python_process
 from genesift.device import Device
 
-PEER_TIMEOUT = 300
+_WARM_SECONDS = 3
+"""Short jobs are repeated for about this long."""
+_MOST_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -19,24 +21,59 @@ class Options:
     data: Path | None
     """Real data, in `genes/`, `tables/` and `expression/`. Without it, inputs are generated."""
     scratch: Path
-    """Folder for inputs that are worth keeping between benchmarks."""
+    """A folder that lasts for the run, in which cases share their inputs."""
     device: Device
     quick: bool
-    """Small inputs, to see in seconds that a benchmark works."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """The least that a job must move or compute."""
+
+    bytes: float = 0
+    flops: float = 0
+    popcounts: float = 0
+    """Of 64-bit words."""
+    device: Device = "cpu"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What checking a result found. A wrong result raises instead."""
+
+    checked: str
+    work: Sequence[Work] = ()
+    peers: dict[str, float] = field(default_factory=dict)
+    """Each installed peer's seconds for the same job."""
+    figures: dict[str, float] = field(default_factory=dict)
+    note: str = ""
+    """Must say so when a time was taken on a sample and scaled."""
 
 
 @dataclass(frozen=True)
 class Measurement:
     case: str
-    seconds: float | None = None
-    """Warm time."""
+    verdict: Verdict
+    interface: Literal["Python", "command"] = "Python"
     first_call: float | None = None
-    peers: dict[str, float] = field(default_factory=dict)
-    """Each installed peer's seconds for the same job."""
-    figures: dict[str, float] = field(default_factory=dict)
-    """Anything else measured: quality, counts, peak memory."""
-    note: str = ""
-    """Must say so when a time was taken on a sample and scaled."""
+    warm: float | None = None
+    peak_gb: float | None = None
+    """Host memory of the whole process, with its libraries and inputs."""
+
+    @property
+    def seconds(self) -> float | None:
+        """The time that peers and floors are held against."""
+        return self.warm or self.first_call
+
+
+Case = Callable[[Options], Iterable[Measurement]]
+"""Runs in a fresh process, so it calls `measure` once at most, and before any other work."""
+
+
+def require(holds: object, claim: str) -> str:
+    if not holds:
+        raise AssertionError(f"not true: {claim}")
+    return claim
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
@@ -45,40 +82,44 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def first_and_warm(job: Callable[[], Any], repeats: int = 2) -> tuple[float, float, Any]:
-    """The first call's seconds, the best of the later calls', and the result."""
+def best_time(job: Callable[[], Any], repeats: int = 3) -> float:
+    return min(timed(job)[0] for _ in range(repeats))
+
+
+def measure(
+    case: str, job: Callable[[], Any], check: Callable[[Any], Verdict], *, once: bool = False
+) -> Measurement:
     first, result = timed(job)
-    return first, min(timed(job)[0] for _ in range(repeats)), result
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    verdict = check(result)
+    del result
+    warm = None if once else _warm(lambda: timed(job)[0])
+    return Measurement(case, verdict, "Python", first, warm, peak)
 
 
-# A small launcher measures the peak, since a child's peak starts from its parent's size.
-_LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-sys.exit(status)
-"""
+def measure_command(
+    case: str,
+    arguments: Sequence[object],
+    out: Path | None,
+    check: Callable[[], Verdict],
+    *,
+    once: bool = False,
+) -> Measurement:
+    """Time `genesift ARGUMENTS --out OUT` as a whole process, with nothing there to resume."""
+
+    def run() -> tuple[float, float]:
+        if out is not None and out.is_dir():
+            shutil.rmtree(out)
+        return python_process("-m", "genesift", *arguments, *(["--out", out] if out else []))
+
+    first, peak = run()
+    verdict = check()
+    warm = None if once else _warm(lambda: run()[0])
+    return Measurement(case, verdict, "command", first, warm, peak)
 
 
-def python_process(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak GB of a whole Python process, such as `"-m", "genesift", "rank", ...`."""
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
-    seconds, kibibytes = report.stdout.split()
-    return float(seconds), int(kibibytes) * 1024 / 1e9
-
-
-def has_r(package: str = "stats") -> bool:
-    if shutil.which("Rscript") is None:
-        return False
-    probe = subprocess.run(["Rscript", "-e", f"library({package})"], capture_output=True)
-    return probe.returncode == 0
-
-
-def run_r(script: str, *arguments: object) -> str:
-    """What an R script prints. Scripts time themselves, so that R's start-up is left out."""
-    command = ["Rscript", "-e", script, *map(str, arguments)]
-    return subprocess.run(
-        command, stdout=subprocess.PIPE, text=True, check=True, timeout=PEER_TIMEOUT
-    ).stdout
+def _warm(seconds_of_a_run: Callable[[], float]) -> float:
+    times = [seconds_of_a_run()]
+    while len(times) < _MOST_REPEATS and sum(times) < _WARM_SECONDS:
+        times.append(seconds_of_a_run())
+    return min(times)

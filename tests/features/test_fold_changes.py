@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.expression_inputs import generated_counts
+from bench.inputs.counts import generated_counts
 from genesift.errors import InputError
 from genesift.features import fold_changes as module
 from genesift.features.design import remove_batch_effect, two_condition_design

@@ -32,7 +32,9 @@ def split(n_train=100, seed=0):
 def test_a_size_learns_alike_whatever_its_padding_and_neighbours(model, jax_device):
     model = replace(model, batch=32, small_table_steps=256, learning_rate=0.004)
     fold, other = split(), split(n_train=50, seed=1)
-    together = model.scores_together([replace(other, device=jax_device), fold], np.array([5, 7, 20]))[1]
+    together = model.scores_together(
+        [replace(other, device=jax_device), fold], np.array([5, 7, 20])
+    )[1]
     # `fit` pads nothing, and trains this fold and size alone.
     alone = model.predict(model.fit(fold, 7), fold.X[fold.test, :7], "cpu")
     assert together[1] == pytest.approx(alone, abs=1e-4)

@@ -10,7 +10,7 @@ from genesift.report.degnet import wilson_interval
 from genesift.report.page import write_report
 from genesift.studies.held_out import HeldOut
 from genesift.sweep.folds import Fold
-from genesift.sweep.results import write_summary
+from genesift.sweep.summary import write_summary
 
 TRUTH = np.arange(100) % 2
 GENES = {"read": 100, "kept": 100, "dropped": {}}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.expression_inputs import generated_counts
+from bench.inputs.counts import generated_counts
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays
 from genesift.studies import cnn as study

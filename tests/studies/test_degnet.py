@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 from sklearn.metrics import roc_auc_score
 
-from bench.expression_inputs import generated_counts
+from bench.inputs.counts import generated_counts
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays
 from genesift.studies import degnet as study

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -55,3 +55,9 @@ def _plain(value: Any) -> Any:
 def file_hash(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def provenance(inputs: Mapping[str, Path | None]) -> dict[str, dict[str, str]]:
+    """The name and hash of each file that was given, by its role."""
+    given = ((role, path) for role, path in inputs.items() if path is not None)
+    return {role: {"file": path.name, "sha256": file_hash(path)} for role, path in given}

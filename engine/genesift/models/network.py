@@ -79,6 +79,10 @@ class Network(trainer.Training, Model):
     def shape_of(self, size: int) -> int:
         return bucket(size)
 
+    def training(self, split: Split) -> trainer.Training:
+        is_small = min(split.X.shape) <= _SMALL_TABLE
+        return replace(self, min_steps=self.small_table_steps) if is_small else self
+
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         return self.scores_together([split], sizes)[0]
 
@@ -110,9 +114,7 @@ class Network(trainer.Training, Model):
 
     def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
         module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
-        is_small = min(split.X.shape) <= _SMALL_TABLE
-        training = replace(self, min_steps=self.small_table_steps) if is_small else self
-        return trainer.train(module, folds, training, sizes=sizes, device=split.device)
+        return trainer.train(module, folds, self.training(split), sizes=sizes, device=split.device)
 
     def fit(self, split: Split, size: int) -> State:
         inputs = DenseInputs([split], size)

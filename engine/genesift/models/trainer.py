@@ -51,6 +51,10 @@ class Training:
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
 
+    def epochs_for(self, n_rows: int) -> int:
+        per_epoch = -(-n_rows // self.batch)
+        return max(self.epochs, -(-self.min_steps // per_epoch))
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -163,7 +167,7 @@ def _plan(fold: Examples, training: Training) -> _Step:
     n_rows = len(fold.train)
     batch = min(training.batch, len(fold.inputs))
     per_epoch = -(-n_rows // batch)
-    epochs = max(training.epochs, -(-training.min_steps // per_epoch))
+    epochs = training.epochs_for(n_rows)
     shuffled = np.random.default_rng(fold.seed).permuted(np.tile(fold.train, (epochs, 1)), axis=1)
     padding = (0, 0), (0, per_epoch * batch - n_rows)
     rows = np.pad(shuffled, padding, mode="edge").reshape(-1, batch)

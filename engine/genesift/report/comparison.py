@@ -22,7 +22,8 @@ from genesift.report.folder import (
 from genesift.report.publish import REPORT, Page, publish
 from genesift.report.sweep import MOST_CATEGORIES, category_counts
 from genesift.report.venn import venn
-from genesift.sweep.results import SUMMARY, claimed, read_summary
+from genesift.sweep.folder import claimed
+from genesift.sweep.summary import SUMMARY, read_summary
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from genesift.io.frames import write_tsv
 from genesift.report import words
 from genesift.report.canvas import identifier, render
-from genesift.sweep.results import publishing
+from genesift.sweep.folder import publishing
 
 REPORT = "report.html"
 

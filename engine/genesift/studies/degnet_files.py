@@ -15,7 +15,7 @@ from genesift.io.streams import blaming
 from genesift.models.registry import model_class
 from genesift.progress import Progress, silent
 from genesift.studies.degnet import Degnet, call_genes, known_signs
-from genesift.studies.differential import DeSettings, consensus_table, given_results, prepare
+from genesift.studies.differential import DeSettings, consensus_table, prepare_files
 from genesift.studies.folders import describe, fill_folder
 from genesift.studies.gene_lists import annotate, enrich_lists
 
@@ -43,9 +43,7 @@ def run_degnet(
     """Run the study on the files of `settings`, and return the summary that it writes."""
     resolved = resolve_device(device)
     expression = settings.read()
-    results = given_results(settings, expression)
-    with blaming(settings.counts):
-        experiment = prepare(expression.values, expression.samples, settings, results)
+    experiment, results = prepare_files(settings, expression)
     account, design = experiment.genes.account(), experiment.design
     genes, signs = experiment.genes.values.index, None
     if settings.known is not None:

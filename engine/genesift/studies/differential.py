@@ -88,6 +88,12 @@ def prepare(
     counts: pd.DataFrame, samples: pd.DataFrame, contrast: Contrast, results: pd.DataFrame | None
 ) -> Experiment:
     """Choose the samples and genes, and refuse what the tools would get wrong."""
+    return _choose_genes(*_choose_samples(counts, samples, contrast), contrast, results)
+
+
+def _choose_samples(
+    counts: pd.DataFrame, samples: pd.DataFrame, contrast: Contrast
+) -> tuple[pd.DataFrame, Design]:
     samples, reference = match_samples(samples, counts.columns), str(contrast.reference)
     conditions = class_column(samples, contrast.condition)
     if contrast.treatment is not None:
@@ -96,7 +102,12 @@ def prepare(
         chosen = conditions.isin([reference, str(contrast.treatment)]).to_numpy()
         counts, samples, conditions = counts.loc[:, chosen], samples[chosen], conditions[chosen]
     batches = None if contrast.batch is None else class_column(samples, contrast.batch)
-    design = two_condition_design(conditions, reference, batches)
+    return counts, two_condition_design(conditions, reference, batches)
+
+
+def _choose_genes(
+    counts: pd.DataFrame, design: Design, contrast: Contrast, results: pd.DataFrame | None
+) -> Experiment:
 
     genes = usable_genes(counts)
     require_counts(genes.values)
@@ -110,7 +121,7 @@ def prepare(
     library_sizes(genes.values)
     log.info(
         f"{design.treatment} ({design.treated.sum()} samples) "
-        f"against {reference} ({np.count_nonzero(~design.treated)})"
+        f"against {design.reference} ({np.count_nonzero(~design.treated)})"
     )
     return Experiment(genes, design)
 
@@ -149,9 +160,7 @@ def run_de(settings: DeSettings, out: Path, *, progress: Progress = silent) -> p
     require_writable(out)
     expression = settings.read()
     require_distinct(out, [*expression.files.values(), *settings.results])
-    results = given_results(settings, expression)
-    with blaming(settings.counts):
-        experiment = prepare(expression.values, expression.samples, settings, results)
+    experiment, results = prepare_files(settings, expression)
     del expression
     experiment.genes.account()
     table = consensus_table(experiment, results, progress)
@@ -159,6 +168,13 @@ def run_de(settings: DeSettings, out: Path, *, progress: Progress = silent) -> p
     return table
 
 
-def given_results(settings: DeSettings, expression: Expression) -> pd.DataFrame | None:
+def prepare_files(
+    settings: DeSettings, expression: Expression
+) -> tuple[Experiment, pd.DataFrame | None]:
+    """`prepare`, with errors that name the file at fault; and any given results."""
     genes = expression.values.index.unique()
-    return read_results(settings.results, genes) if settings.results else None
+    results = read_results(settings.results, genes) if settings.results else None
+    with blaming(settings.samples or settings.counts):
+        counts, design = _choose_samples(expression.values, expression.samples, settings)
+    with blaming(settings.counts):
+        return _choose_genes(counts, design, settings, results), results

@@ -17,7 +17,7 @@ from genesift.features.enrichment import enrichment_scores
 from genesift.features.labels import match_labels
 from genesift.features.memberships import Annotations, memberships, read_annotations
 from genesift.io.annotations import GeneSets
-from genesift.io.files import file_hash, require_writable
+from genesift.io.files import provenance, require_writable
 from genesift.io.frames import AUTOMATIC, Layout
 from genesift.io.genes import read_labels
 from genesift.io.h5ad import read_record, write_h5ad
@@ -83,10 +83,7 @@ def encode(
         "version": __version__,
         "device": resolved,
         "settings": asdict(sources),
-        "inputs": {
-            role: {"file": path.name, "sha256": file_hash(path)}
-            for role, path in sources.files().items()
-        },
+        "inputs": provenance(sources.files()),
         "network": {
             "genes": len(genes),
             "edges": network.adjacency.nnz // 2,

@@ -12,14 +12,8 @@ from genesift.io.files import file_hash, to_json
 from genesift.io.streams import require_distinct, require_file
 from genesift.report.page import write_report
 from genesift.studies.settings import as_plain
-from genesift.sweep.results import (
-    claimed,
-    earlier_summary,
-    publishing,
-    read_summary,
-    refusal,
-    write_summary,
-)
+from genesift.sweep.folder import claimed, earlier_summary, publishing, refusal
+from genesift.sweep.summary import read_summary, write_summary
 
 log = logging.getLogger(__name__)
 

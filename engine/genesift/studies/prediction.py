@@ -12,7 +12,7 @@ from genesift.io.frames import AUTOMATIC, Layout, write_tsv
 from genesift.io.streams import blaming, require_distinct
 from genesift.io.tables import read_table
 from genesift.models.fitted import Fitted
-from genesift.sweep.results import read_summary
+from genesift.sweep.summary import read_summary
 
 
 def predict_table(

@@ -20,7 +20,8 @@ from genesift.studies.settings import as_plain
 from genesift.studies.sweeping import sweep_table
 from genesift.sweep.checkpoints import fingerprint
 from genesift.sweep.compute import Compute
-from genesift.sweep.results import SUMMARY, claimed, refusal
+from genesift.sweep.folder import claimed, refusal
+from genesift.sweep.summary import SUMMARY
 
 log = logging.getLogger(__name__)
 

@@ -26,17 +26,11 @@ from genesift.ranking.mrmr import Mrmr
 from genesift.report.page import write_report
 from genesift.sweep import export
 from genesift.sweep.compute import Compute
-from genesift.sweep.results import (
-    claimed,
-    earlier_summary,
-    publishing,
-    read_summary,
-    refusal,
-    write_summary,
-)
+from genesift.sweep.folder import claimed, earlier_summary, publishing, refusal
 from genesift.sweep.search import search
 from genesift.sweep.settings import Search
 from genesift.sweep.study import Study, prepare
+from genesift.sweep.summary import read_summary, write_summary
 
 log = logging.getLogger(__name__)
 

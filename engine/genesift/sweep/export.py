@@ -75,7 +75,7 @@ def write_files(sweep: Sweep, features: pd.DataFrame, row_ids: pd.Index, folder:
     if "tree" in sweep.models:
         write_tsv(sweep.rules(), folder / "rules.tsv")
 
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, model in sweep.models.items():
         model.fitted.save(folder / "models" / f"{name}.h5")
         sizes = model.curve["size"].to_numpy()

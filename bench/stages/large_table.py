@@ -1,6 +1,7 @@
 """`genesift rank` on a sparse .h5ad table that would take 16 GB as a dense array."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import anndata
@@ -9,40 +10,32 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bench.harness import Measurement, Options, python_process
+from bench.harness import Case, Measurement, Options, Verdict, Work, measure_command, require
 
 DENSITY = 0.05
 PLANTED = 50
 BLOCK_ROWS = 5_000
 
 
-def run(options: Options) -> Iterator[Measurement]:
-    rows, columns, top = (2_000, 1_000, 50) if options.quick else (200_000, 20_000, 500)
-    # The first, tiny table only fills Numba's cache.
-    _rank(100, columns, top, options)
-    tenth, _, _ = _rank(rows // 10, columns, top, options)
-    seconds, peak, found = _rank(rows, columns, top, options)
-    if not options.quick and found < PLANTED:
-        raise AssertionError(f"only {found} of {PLANTED} planted columns rank first")
-    yield Measurement(
-        f"`genesift rank`, top {top} of {rows:,} × {columns:,}, {DENSITY:.0%} non-zero",
-        seconds,
-        figures={"peak GB": peak, "times a tenth of the rows": seconds / tenth},
-    )
+def cases(options: Options) -> list[Case]:
+    heights = (2_000,) if options.quick else (20_000, 200_000)
+    return [partial(_rank, rows) for rows in heights]
 
 
-def _rank(rows: int, columns: int, top: int, options: Options) -> tuple[float, float, int]:
-    """Seconds, peak GB, and how many of the planted columns head the ranking."""
+def _rank(rows: int, options: Options) -> Iterator[Measurement]:
+    columns, top = (1_000, 50) if options.quick else (20_000, 500)
     table, out = options.scratch / "large.h5ad", options.scratch / "large.tsv"
-    try:
-        _write_table(table, rows, columns)
-        seconds, peak = python_process(
-            "-m", "genesift", "rank", table, "--top", top, "--device", options.device, "--out", out
-        )
-    finally:
-        table.unlink(missing_ok=True)
-    first = pd.read_csv(out, sep="\t").feature[:PLANTED]
-    return seconds, peak, int((first < PLANTED).sum())
+    _write_table(table, rows, columns)
+
+    def check() -> Verdict:
+        first = pd.read_csv(out, sep="\t")["feature"][:PLANTED]
+        claim = require((first < PLANTED).mean() > 0.9, "the planted columns rank first")
+        return Verdict(claim, [Work(2 * table.stat().st_size)])
+
+    case = f"rank, top {top} of {rows:,} × {columns:,}, {DENSITY:.0%} non-zero"
+    arguments = ["rank", table, "--top", top, "--device", options.device]
+    yield measure_command(case, arguments, out, check)
+    table.unlink()
 
 
 def _write_table(path: Path, rows: int, columns: int) -> None:

@@ -1,24 +1,16 @@
-"""The results folder: guarding it, and writing and reading its files."""
+"""Guarding a results folder against other runs, half-written files and overwriting."""
 
-import json
-import platform
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from genesift import __version__
 from genesift.errors import InputError, listing
-from genesift.io.arrays import require_version
-from genesift.io.files import file_hash, require_writable, write_json
-
-SUMMARY = "summary.json"
-SUMMARY_VERSION = 1
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "jax", "flax", "optax")
+from genesift.io.files import require_writable
+from genesift.sweep.summary import SUMMARY, read_summary
 
 
 @contextmanager
@@ -77,36 +69,3 @@ def earlier_summary(folder: Path, study: str, files: Iterable[str]) -> dict[str,
     if earlier["study"] != study:
         raise refusal(folder, f"the results of {earlier['study']}")
     return earlier
-
-
-def write_summary(
-    folder: Path, study: str, content: Mapping[str, Any], inputs: Mapping[str, Path | None]
-) -> None:
-    """Write `content` with the format's version, the libraries' and the hashes of `inputs`."""
-    versions = {"genesift": __version__, "python": platform.python_version()}
-    summary = {
-        "format": SUMMARY_VERSION,
-        "study": study,
-        **content,
-        "inputs": {
-            role: {"file": path.name, "sha256": file_hash(path)}
-            for role, path in inputs.items()
-            if path is not None
-        },
-        "versions": versions | {name: version(name) for name in _LIBRARIES},
-    }
-    write_json(summary, folder / SUMMARY)
-
-
-def read_summary(folder: Path) -> dict[str, Any]:
-    path = folder / SUMMARY
-    if not path.is_file():
-        raise InputError(f"{folder}: holds no {SUMMARY}, so it is not a finished results folder")
-    try:
-        summary = json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{path}: is damaged: {error}") from None
-    if not isinstance(summary, dict) or not {"format", "study"} <= summary.keys():
-        raise InputError(f"{path}: was not written by genesift")
-    require_version(path, summary["format"], SUMMARY_VERSION)
-    return summary

@@ -1,19 +1,21 @@
 """What each protocol claims on pure noise, where the true J is 0."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
 
-from bench.harness import Measurement, Options
+from bench.harness import Case, Measurement, Options, Verdict, require
 from genesift import ifs
 
 MODELS = ["forest", "logistic", "knn"]
 
 
-def run(options: Options) -> Iterator[Measurement]:
+def cases(options: Options) -> list[Case]:
+    return [_noise]
+
+
+def _noise(options: Options) -> Iterator[Measurement]:
     n_seeds, n_columns = (2, 200) if options.quick else (20, 5000)
-    logging.getLogger("genesift").setLevel(logging.ERROR)
     found: dict[str, dict[str, list[float]]] = {name: {} for name in [*MODELS, "the winner"]}
     for seed in range(n_seeds):
         X, y = np.random.default_rng(seed).normal(size=(60, n_columns)), np.arange(60) % 2
@@ -34,4 +36,7 @@ def run(options: Options) -> Iterator[Measurement]:
                 figures.setdefault(figure, []).append(value)
     for name, figures in found.items():
         means = {figure: float(np.mean(values)) for figure, values in figures.items()}
-        yield Measurement(f"{name}, 60 × {n_columns:,}, mean of {n_seeds} seeds", figures=means)
+        allowed = 0.36 / n_seeds**0.5
+        claim = require(abs(means["default estimate"]) < allowed, f"J is within {allowed:.2f} of 0")
+        case = f"{name}, 60 × {n_columns:,}, mean of {n_seeds} seeds"
+        yield Measurement(case, Verdict(claim, figures=means))

@@ -1,5 +1,7 @@
 """Generated read counts with planted changes, for the expression benchmarks and tests."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -23,3 +25,10 @@ def generated_counts(
         {"condition": np.where(is_tumour, "tumour", "normal"), "batch": batch}, names
     )
     return pd.DataFrame(counts.T, genes, names), samples, pd.Series(change, genes)
+
+
+def count_files(folder: Path, counts: pd.DataFrame, samples: pd.DataFrame) -> list[object]:
+    """Write both tables, and give the arguments that name them to a command."""
+    counts.to_csv(folder / "counts.tsv", sep="\t")
+    samples.to_csv(folder / "samples.tsv", sep="\t")
+    return [folder / "counts.tsv", "--samples", folder / "samples.tsv"]

@@ -7,13 +7,12 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from bench.harness import Measurement, Options, timed
-from bench.inputs import dense_table, gene_table
+from bench.harness import Case, Measurement, Options, Verdict, require, timed
+from bench.inputs.tables import dense_table, load_table
 from genesift.io.arrays import read_arrays
 from genesift.models.forest import Forest
 from genesift.sweep import cluster, runner
@@ -23,12 +22,8 @@ from genesift.sweep.engine import Engine
 from genesift.sweep.study import prepare
 
 
-def run(options: Options) -> Iterator[Measurement]:
-    with TemporaryDirectory(dir=options.scratch) as name:
-        folder = Path(name)
-        yield _kills(folder, 2 if options.quick else 30)
-        yield _overhead(folder, options)
-        yield _two_workers(folder, options)
+def cases(options: Options) -> list[Case]:
+    return [_kills, _overhead, _two_workers]
 
 
 def _sweep_command(folder: Path, shape: tuple[int, int], *arguments: object) -> list[str]:
@@ -43,8 +38,9 @@ def _finish(command: list[str], out: Path) -> str:
     return (out / "curve.tsv").read_text()
 
 
-def _kills(folder: Path, n_kills: int) -> Measurement:
+def _kills(options: Options) -> Iterator[Measurement]:
     """Kill at any moment between the first checkpoint and the end, three times to a folder."""
+    folder, n_kills = options.scratch, 2 if options.quick else 30
     command = _sweep_command(folder, (400, 200), "--model", "forest", "--model", "logistic")
     expected, out = _finish(command, folder / "unbroken"), folder / "killed"
     written = [path.stat().st_mtime for path in (folder / "unbroken").rglob("*")]
@@ -65,8 +61,9 @@ def _kills(folder: Path, n_kills: int) -> Measurement:
         reruns += 1
         equal += _finish(command, out) == expected
         shutil.rmtree(out)
-    figures = {"reruns": reruns, "equal to the unbroken run": equal, "files read whole": files}
-    return Measurement(f"{kills} SIGKILLs of the driver", figures=figures)
+    claim = require(equal == reruns, "every rerun equals the unbroken run")
+    verdict = Verdict(claim, figures={"equal reruns": equal, "files read whole": files})
+    yield Measurement(f"{kills} SIGKILLs of the driver", verdict, "command")
 
 
 class _Clocked(Forest):
@@ -85,36 +82,38 @@ def _work_so_far() -> float:
     return sum(_WORK)
 
 
-def _overhead(folder: Path, options: Options) -> Measurement:
-    X, y = gene_table(options)
-    problem = prepare(X, y, "forest").problem
-    sizes = np.arange(10, min(X.shape[1], 20_000) + 1, 10)
-    orders, shares = [np.arange(X.shape[1])] * len(problem.folds), {}
+def _overhead(options: Options) -> Iterator[Measurement]:
+    table = load_table(options, "genes")
+    problem, sizes = prepare(table.X, table.y, "forest").problem, table.step_ten()[:2000]
+    orders, shares = [table.order] * len(problem.folds), {}
 
-    def share(place: runner.Runner, name: str, work) -> None:
-        engine = Engine(problem, place, Checkpoints(folder / name), lambda *_: None)
+    def share(place: runner.Runner, name: str, work) -> np.ndarray:
+        engine = Engine(problem, place, Checkpoints(options.scratch / name), lambda *_: None)
         engine.score("warm-up", _Clocked(trees=1), sizes[:1], orders, "")
         before = work()
-        seconds, _ = timed(
+        seconds, (_, scores) = timed(
             lambda: (fingerprint(problem), engine.score("", _Clocked(), sizes, orders, ""))
         )
         shares[f"{name}: seconds"] = seconds
         shares[f"{name}: overhead %"] = 100 * (1 - (work() - before) / seconds)
+        return scores
 
-    share(runner.InProcess(problem, "cpu"), "in-process", _work_so_far)
+    here = share(runner.InProcess(problem, "cpu"), "in-process", _work_so_far)
     with (
         local_client(1, "cpu") as client,
         cluster.on_cluster(client, problem, "cpu") as place,
     ):
-        share(place, "dask", lambda: sum(client.run(_work_so_far).values()))
-    return Measurement(
-        f"scheduling and checkpoints, forest on the gene table, {len(sizes):,} sizes × 10 folds",
+        there = share(place, "dask", lambda: sum(client.run(_work_so_far).values()))
+    verdict = Verdict(
+        require(np.array_equal(here, there), "dask's scores are those of this process"),
         figures=shares,
         note="the share of the scoring stage that is spent outside the model",
     )
+    yield Measurement(f"scheduling and checkpoints, {len(sizes):,} sizes × 10 folds", verdict)
 
 
-def _two_workers(folder: Path, options: Options) -> Measurement:
+def _two_workers(options: Options) -> Iterator[Measurement]:
+    folder = options.scratch
     shape, trees = ((200, 200), 100) if options.quick else ((3000, 3000), 2000)
     command = _sweep_command(folder, shape, "--model", "forest", "--set", f"forest.trees={trees}")
     cores, seconds, curves = sorted(os.sched_getaffinity(0)), {}, set()
@@ -126,9 +125,6 @@ def _two_workers(folder: Path, options: Options) -> Measurement:
             curves.add(curve)
     finally:
         os.sched_setaffinity(0, cores)
-    return Measurement(
-        f"two one-core workers, {trees} trees on {shape[0]:,} × {shape[1]:,}, whole process",
-        seconds[2],
-        peers={"one worker": seconds[1]},
-        figures={"distinct curves": len(curves)},
-    )
+    claim = require(len(curves) == 1, "the curves are the same")
+    case = f"two one-core workers, {trees} trees on {shape[0]:,} × {shape[1]:,}"
+    yield Measurement(case, Verdict(claim, peers={"one worker": seconds[1]}), "command", seconds[2])

@@ -7,22 +7,27 @@ import torch
 from torch import nn
 
 from bench.harness import timed
+from genesift.device import Device
 from genesift.models.cnn import DROPOUT, FILTERS, HIDDEN_UNITS
 from genesift.models.degnet import KEPT, LAYERS
 from genesift.models.trainer import Examples, Training
 
 
-def degnet_seconds(fold: Examples, training: Training, width: int, steps: int) -> float:
+def degnet_seconds(
+    fold: Examples, training: Training, device: Device, steps: int, *, width: int
+) -> float:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise([fold.inputs.shape[1], *[width] * LAYERS]):
         layers += [nn.Linear(inputs, outputs), nn.ReLU(), nn.Dropout(1 - KEPT)]
     network = nn.Sequential(*layers, nn.Linear(width, 1), nn.Flatten(0))
     targets = torch.as_tensor(fold.targets, dtype=torch.float32)
     inputs = torch.as_tensor(fold.inputs)
-    return _train(network, nn.BCEWithLogitsLoss(), inputs, targets, fold, training, steps)
+    return _train(network, nn.BCEWithLogitsLoss(), inputs, targets, fold, training, device, steps)
 
 
-def cnn_seconds(fold: Examples, training: Training, steps: int, *, channels_last: bool) -> float:
+def cnn_seconds(
+    fold: Examples, training: Training, device: Device, steps: int, *, channels_last: bool
+) -> float:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise([3, *FILTERS]):
         layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
@@ -32,7 +37,9 @@ def cnn_seconds(fold: Examples, training: Training, steps: int, *, channels_last
     images = torch.as_tensor(fold.inputs.repeat(4, 1).repeat(4, 2) - 0.5).permute(0, 3, 1, 2)
     loss = nn.CrossEntropyLoss(torch.as_tensor(fold.class_weights, dtype=torch.float32))
     inputs, targets = images.contiguous(memory_format=layout), torch.as_tensor(fold.targets).long()
-    return _train(network.to(memory_format=layout), loss, inputs, targets, fold, training, steps)
+    return _train(
+        network.to(memory_format=layout), loss, inputs, targets, fold, training, device, steps
+    )
 
 
 def _train(
@@ -42,17 +49,22 @@ def _train(
     targets: torch.Tensor,
     fold: Examples,
     training: Training,
+    device: Device,
     steps: int,
 ) -> float:
     """The seconds for one update, over `steps` of them and after three to warm up."""
     # Denormal gradients would otherwise slow the peer down many times.
     torch.set_flush_denormal(True)
+    place = "cuda" if device == "gpu" else "cpu"
+    network, loss, inputs, targets = (part.to(place) for part in (network, loss, inputs, targets))
     optimizer = torch.optim.Adam(network.parameters(), training.learning_rate, fused=True)
     chance = np.random.default_rng(fold.seed)
     batches = (
         rows
         for _ in range(steps + 3)
-        for rows in torch.as_tensor(chance.permutation(fold.train)).split(training.batch)
+        for rows in torch.as_tensor(chance.permutation(fold.train), device=place).split(
+            training.batch
+        )
     )
 
     def update(count: int) -> None:
@@ -60,6 +72,7 @@ def _train(
             optimizer.zero_grad()
             loss(network(inputs[rows]), targets[rows]).backward()
             optimizer.step()
+        next(network.parameters()).sum().item()  # waits for a GPU
 
     update(3)
     seconds = timed(lambda: update(steps))[0] / steps

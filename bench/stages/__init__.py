@@ -1,0 +1,19 @@
+"""One module for each benchmark. Its `cases(options)` gives functions that yield measurements."""
+
+NAMES = (
+    "reading",
+    "scores",
+    "encoding",
+    "ranking",
+    "large_table",
+    "forest",
+    "classifiers",
+    "networks",
+    "sweeps",
+    "honesty",
+    "scale_out",
+    "fold_changes",
+    "expression_networks",
+    "expression_studies",
+    "studies",
+)

@@ -1,0 +1,127 @@
+"""The LSTM and the MLP over consecutive sizes and ten folds, against a plain Flax loop."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+from bench import work
+from bench.harness import Case, Measurement, Options, Verdict, measure, require
+from bench.inputs.tables import Table, load_table, table_names
+from bench.peers.flax_loop import plain_loop
+from bench.quality import level_with
+from genesift import ifs
+from genesift.models.base import Split
+from genesift.models.lstm import Lstm
+from genesift.models.mlp import Mlp
+from genesift.models.network import Network
+from genesift.sweep.study import prepare
+
+PINNED = {"epochs": 5, "batch": 256, "learning_rate": 1e-3, "min_steps": 0}
+LSTM, MLP = Lstm(units=32, time_steps=1, **PINNED), Mlp(units=64, **PINNED)
+PEER_FOLDS = 3
+_NOTE = "compiling included; peer timed on {} and {} folds without scaling its input, and scaled"
+
+
+def cases(options: Options) -> list[Case]:
+    if options.quick:
+        stretches = [(LSTM, "genes", 100, 4), (MLP, "multi-class", 100, 4)]
+    else:
+        stretches = [(LSTM, name, 400, 20) for name in table_names(options)]
+        stretches += [(LSTM, "genes", 3000, 20), (LSTM, "genes", 15000, 8), (MLP, "genes", 400, 20)]
+    whole = every_tenth_size if options.device == "gpu" else _compiles
+    return [*(partial(_consecutive, *stretch) for stretch in stretches), whole]
+
+
+def _splits(table: Table, options: Options) -> list[Split]:
+    """All folds share one ranking, which flatters both sides' AUC alike."""
+    problem = prepare(table.X, table.y, LSTM).problem
+    return [problem.split(fold, table.order, options.device) for fold in range(len(problem.folds))]
+
+
+def _truth(splits: list[Split]) -> np.ndarray:
+    return np.concatenate([split.y[split.test] for split in splits])
+
+
+@contextmanager
+def _compiling() -> Iterator[list[float]]:
+    """Start with nothing compiled, as every sweep does, and note each compile's seconds."""
+    seconds: list[float] = []
+
+    def listen(event: str, duration: float, **_: Any) -> None:
+        if event.endswith("backend_compile_duration"):
+            seconds.append(duration)
+
+    jax.clear_caches()
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield seconds
+    jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def _consecutive(
+    model: Network, name: str, middle: int, count: int, options: Options
+) -> Iterator[Measurement]:
+    table = load_table(options, name)
+    splits, sizes = _splits(table, options), middle + 10 * np.arange(1 - count // 2, 1 + count // 2)
+
+    def job() -> list[np.ndarray]:
+        jax.clear_caches()
+        return model.scores_together(splits, sizes)
+
+    def check(scores: list[np.ndarray]) -> Verdict:
+        seconds, theirs = plain_loop(model, splits[:PEER_FOLDS], middle, len(splits))
+        ours = np.vstack([fold[sizes == middle][0] for fold in scores[:PEER_FOLDS]])
+        return Verdict(
+            "AUC is level with the peer's",
+            [work.scoring(model, splits[0], sizes)] * len(splits),
+            {"plain Flax": count * seconds},
+            level_with(_truth(splits[:PEER_FOLDS]), [ours], [theirs]),
+            _NOTE.format("one size", PEER_FOLDS),
+        )
+
+    case = f"{model.name}, {table}, {count} step-10 sizes near {middle:,} × 10 folds"
+    yield measure(case, job, check, once=name == "tenfold" or middle > 1000)
+
+
+def every_tenth_size(options: Options) -> Iterator[Measurement]:
+    table = load_table(options, "genes")
+    splits, sizes = _splits(table, options), table.step_ten()
+
+    def job() -> tuple[list[np.ndarray], list[float]]:
+        with _compiling() as compiles:
+            return LSTM.scores_together(splits, sizes), compiles
+
+    def check(outcome: tuple[list[np.ndarray], list[float]]) -> Verdict:
+        scores, compiles = outcome
+        sampled = np.linspace(0, len(sizes) - 1, 3).astype(int)
+        loops = [plain_loop(LSTM, splits[:2], size, len(splits)) for size in sizes[sampled]]
+        seconds, theirs = zip(*loops, strict=True)
+        ours = np.concatenate([fold[sampled] for fold in scores[:2]], axis=1)
+        figures = {"compiles": len(compiles), "compiling s": sum(compiles)}
+        return Verdict(
+            "AUC is level with the peer's",
+            [work.scoring(LSTM, splits[0], sizes)] * len(splits),
+            {"plain Flax": np.interp(sizes, sizes[sampled], seconds).sum()},
+            figures | level_with(_truth(splits[:2]), ours, theirs),
+            _NOTE.format("three sizes", 2),
+        )
+
+    yield measure(f"lstm, {table}, {len(sizes):,} sizes × 10 folds", job, check, once=True)
+
+
+def _compiles(options: Options) -> Iterator[Measurement]:
+    """Shapes depend on the sizes alone, so a few rows and units are enough to count them."""
+    table = load_table(options, "genes")
+    rows = np.concatenate([np.flatnonzero(table.y == code)[:8] for code in (0, 1)])
+    small = Lstm(units=1, epochs=1, min_steps=0, small_table_steps=0)
+    with _compiling() as compiles:
+        sweep = ifs(table.X[rows], table.y[rows], small, step=10, folds=2, device="cpu")
+    verdict = Verdict(
+        require(len(compiles) <= 40, "at most 40 programs are compiled"),
+        figures={"sizes": len(sweep.curve), "compiles": len(compiles)},
+        note="on 16 rows, with one unit",
+    )
+    yield Measurement(f"a full step-10 sweep of {table.X.shape[1]:,} features", verdict)
