@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any, Literal
 
 from bench.processes import python_process
 from genesift.device import Device
+from genesift_kernels.device import gpu_available
 
 _WARM_SECONDS = 3
 """Short jobs are repeated for about this long."""
@@ -59,6 +61,8 @@ class Measurement:
     warm: float | None = None
     peak_gb: float | None = None
     """Host memory of the whole process, with its libraries and inputs."""
+    gpu_gb: float | None = None
+    """What CuPy's pool holds after the first call, plus JAX's peak."""
 
     @property
     def seconds(self) -> float | None:
@@ -90,11 +94,11 @@ def measure(
     case: str, job: Callable[[], Any], check: Callable[[Any], Verdict], *, once: bool = False
 ) -> Measurement:
     first, result = timed(job)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    peaks = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, _gpu_gb()
     verdict = check(result)
     del result
     warm = None if once else _warm(lambda: timed(job)[0])
-    return Measurement(case, verdict, "Python", first, warm, peak)
+    return Measurement(case, verdict, "Python", first, warm, *peaks)
 
 
 def measure_command(
@@ -116,6 +120,15 @@ def measure_command(
     verdict = check()
     warm = None if once else _warm(lambda: run()[0])
     return Measurement(case, verdict, "command", first, warm, peak)
+
+
+def _gpu_gb() -> float | None:
+    if not gpu_available():
+        return None
+    held = sys.modules["cupy"].get_default_memory_pool().total_bytes()
+    if jax := sys.modules.get("jax"):
+        held += (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use", 0)
+    return held / 1e9
 
 
 def _warm(seconds_of_a_run: Callable[[], float]) -> float:

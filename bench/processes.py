@@ -1,5 +1,6 @@
 """Fresh processes, in which first calls are first and peak memory belongs to one job."""
 
+import logging
 import multiprocessing
 import subprocess
 import sys
@@ -44,6 +45,7 @@ def isolated(function: Callable[..., Any], *arguments: Any, timeout: float | Non
 
 
 def _reply(sender: Connection, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    logging.getLogger("genesift").setLevel(logging.ERROR)
     try:
         sender.send(function(*arguments))
     except Exception:

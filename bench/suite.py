@@ -1,7 +1,6 @@
 """Running cases one after another, and keeping their results as JSON and as a table."""
 
 import json
-import logging
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -87,7 +86,6 @@ class Suite:
 
 
 def _collect(case: Case, options: Options) -> list[Measurement]:
-    logging.getLogger("genesift").setLevel(logging.ERROR)
     return list(case(options))
 
 
@@ -99,6 +97,7 @@ def _name(case: Any) -> str:
 def _tabulate(row: dict[str, Any]) -> str:
     share = row["share_of_floor"]
     figures = [f"{name} {_number(value)}" for name, value in row["figures"].items()]
+    figures += [f"GPU GB {_number(row['gpu_gb'])}"] if row["gpu_gb"] else []
     return _line(
         row["benchmark"],
         row["case"],

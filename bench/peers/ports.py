@@ -6,6 +6,7 @@ import edgepython
 import numpy as np
 import pandas as pd
 import pylimma
+from joblib.externals.loky import get_reusable_executor
 from pydeseq2.dds import DeseqDataSet
 from pydeseq2.ds import DeseqStats
 
@@ -32,4 +33,6 @@ def ports_seconds(everything: pd.DataFrame, design: np.ndarray) -> float:
     with warnings.catch_warnings(action="ignore"):
         fit(everything.iloc[:300])  # starts PyDESeq2's worker processes
         seconds = timed(lambda: fit(everything.iloc[:PEER_GENES]))[0]
+    # This process could not end until the idle workers did, five minutes later.
+    get_reusable_executor(reuse=True).shutdown()
     return seconds * max(1, len(everything) / PEER_GENES)

@@ -46,7 +46,8 @@ def _all_sizes(model: TreeModel, name: str, options: Options) -> Iterator[Measur
         n_trees = model.n_trees if name != "tenfold" else -(-model.n_trees // 10)
         runs = [_scikit_learn(split, size, model, n_trees) for size in sizes[sampled]]
         times = {"scikit-learn": [seconds for seconds, _ in runs]}
-        note = f"peers timed at {len(sampled)} sizes with {n_trees} trees, and integrated"
+        note = f"peers timed at {len(sampled)} sizes and integrated"
+        note += f", with {n_trees} trees and scaled" * (n_trees < model.n_trees)
         if model.random and r.installed("ranger"):
             columns = dense(split.block(split.train, sizes[-1]).T)
             try:

@@ -90,9 +90,8 @@ def einsum(subscripts, *operands):
 
 
 def get_default_memory_pool():
-    return SimpleNamespace(
-        malloc=empty, free_bytes=lambda: 0, used_bytes=lambda: 0, free_all_blocks=lambda: None
-    )
+    sizes = dict.fromkeys(["free_bytes", "used_bytes", "total_bytes"], lambda: 0)
+    return SimpleNamespace(malloc=empty, free_all_blocks=lambda: None, **sizes)
 
 
 class _Device(nullcontext):

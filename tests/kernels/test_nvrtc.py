@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 import genesift_kernels
+from bench import hardware
 from genesift_kernels.cuda import COMPILER_OPTIONS, signatures
 
 nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
 
-SOURCES = sorted(Path(genesift_kernels.__file__).parent.rglob("*.cu"))
+SOURCES = [*sorted(Path(genesift_kernels.__file__).parent.rglob("*.cu")), hardware.SOURCE]
 
 
 def compiler_report(source, architecture):
