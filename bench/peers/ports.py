@@ -34,5 +34,5 @@ def ports_seconds(everything: pd.DataFrame, design: np.ndarray) -> float:
         fit(everything.iloc[:300])  # starts PyDESeq2's worker processes
         seconds = timed(lambda: fit(everything.iloc[:PEER_GENES]))[0]
     # This process could not end until the idle workers did, five minutes later.
-    get_reusable_executor(reuse=True).shutdown()
+    get_reusable_executor(reuse=True).terminate()
     return seconds * max(1, len(everything) / PEER_GENES)

@@ -93,6 +93,15 @@ def test_the_command_checks_and_times_through_both_interfaces(tmp_path):
     assert rows[0]["figures"]["largest error"] < 1e-6
 
 
+def test_the_acceptance_run_imports_only_the_numeric_libraries():
+    absent = ["anndata", "dask", "imblearn", "matplotlib", "pyarrow", "pydantic", "typer"]
+    paths = [f"tests/{path}" for path in acceptance.PARITY_TESTS]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import bench.acceptance; "
+    code += f"import pytest; sys.exit(pytest.main(['--collect-only', '-qq', *{paths}]))"
+    collected = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True)
+    assert collected.returncode == 0, collected.stdout.decode()
+
+
 @pytest.mark.parametrize("device", ["emulated"], indirect=True)
 def test_the_acceptance_run_takes_its_gpu_branches(tmp_path, jax_device, monkeypatch):
     for module in ("suite", "inputs.networks", "inputs.tables"):
