@@ -89,6 +89,7 @@ def _consecutive(
 def every_tenth_size(options: Options) -> Iterator[Measurement]:
     table = load_table(options, "genes")
     splits, sizes = _splits(table, options), table.step_ten()
+    sizes = sizes[::50] if options.quick else sizes
 
     def job() -> tuple[list[np.ndarray], list[float]]:
         with _compiling() as compiles:

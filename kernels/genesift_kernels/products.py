@@ -93,25 +93,42 @@ def _add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width
     """
     if not isinstance(width, types.IntegerLiteral):
         return None
-    vector = ir.VectorType(ir.FloatType(), width.literal_value)
-    first_lane = ir.VectorType(ir.IntType(32), vector.count)(None)
+    # LLVM would pad one long vector to a power of two, and run out of registers.
+    n_floats = width.literal_value
+    lanes = {first: min(LANES, n_floats - first) for first in range(0, n_floats, LANES)}
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         out, factors, rows, source = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:4], arguments[:4], strict=True)
         )
-        target = builder.bitcast(out.data, vector.as_pointer())
-        first_row = builder.bitcast(source.data, vector.as_pointer())
-        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+
+        def vectors(floats: Any) -> list[Any]:
+            return [
+                builder.bitcast(
+                    cgutils.gep_inbounds(builder, floats, first),
+                    ir.VectorType(ir.FloatType(), count).as_pointer(),
+                )
+                for first, count in lanes.items()
+            ]
+
+        targets = vectors(out.data)
+        totals = [cgutils.alloca_once_value(builder, builder.load(t, align=4)) for t in targets]
+        first_row = builder.bitcast(
+            source.data, ir.ArrayType(ir.FloatType(), n_floats).as_pointer()
+        )
         with cgutils.for_range(builder, rows.nitems) as loop:
             row = builder.load(builder.gep(rows.data, [loop.index]))
-            values = builder.load(builder.gep(first_row, [row]), align=4)
             factor = builder.load(builder.gep(factors.data, [loop.index]))
-            spread = builder.insert_element(vector(None), factor, ir.IntType(32)(0))
-            spread = builder.shuffle_vector(spread, spread, first_lane)
-            builder.store(builder.fadd(builder.load(total), builder.fmul(spread, values)), total)
-        builder.store(builder.load(total), target, align=4)
+            floats = cgutils.gep_inbounds(builder, first_row, row, 0)
+            for total, place in zip(totals, vectors(floats), strict=True):
+                values = builder.load(place, align=4)
+                spread = builder.insert_element(values.type(None), factor, ir.IntType(32)(0))
+                first_lane = ir.VectorType(ir.IntType(32), values.type.count)(None)
+                product = builder.fmul(builder.shuffle_vector(spread, spread, first_lane), values)
+                builder.store(builder.fadd(builder.load(total), product), total)
+        for total, target in zip(totals, targets, strict=True):
+            builder.store(builder.load(total), target, align=4)
 
     return types.void(out, factors, rows, source, width), generate
 

@@ -93,11 +93,13 @@ def test_the_command_checks_and_times_through_both_interfaces(tmp_path):
     assert rows[0]["figures"]["largest error"] < 1e-6
 
 
-def test_the_acceptance_run_imports_only_the_numeric_libraries():
+def test_the_acceptance_run_imports_only_the_numeric_libraries(tmp_path):
     absent = ["anndata", "dask", "imblearn", "matplotlib", "pyarrow", "pydantic", "typer"]
     paths = [f"tests/{path}" for path in acceptance.PARITY_TESTS]
-    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import bench.acceptance; "
-    code += f"import pytest; sys.exit(pytest.main(['--collect-only', '-qq', *{paths}]))"
+    for name in absent:
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import bench.acceptance, pytest; "
+    code += f"sys.exit(pytest.main(['--collect-only', '-qq', *{paths}]))"
     collected = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True)
     assert collected.returncode == 0, collected.stdout.decode()
 

@@ -49,6 +49,21 @@ def test_sparse_input_and_the_labels_of_test_rows_change_nothing():
     assert first == pytest.approx(second, abs=1e-4)
 
 
+@pytest.mark.parametrize("model", [Lstm(), Mlp(units=7)], ids=["lstm", "mlp"])
+def test_skipping_zeros_trains_the_same_network(model):
+    chance, fold = np.random.default_rng(1), split()
+    rare = chance.exponential(size=(150, 800)) * (chance.random((150, 800)) < 0.1)
+    X = np.hstack([fold.X, rare], dtype=np.float32) * (np.arange(150) != 3)[:, None]
+    fold = replace(fold, X=X, order=chance.permutation(840))
+    thin, sizes = replace(fold, X=sparse.csr_array(X)), np.array([513, 700, 840])
+    model = replace(model, batch=32, small_table_steps=40)
+    assert model.skips_zeros(thin, 513)
+    expected = model.scores(fold, sizes)
+    assert model.scores_together([thin, thin], sizes)[1] == pytest.approx(expected, abs=1e-4)
+    saved = model.predict(model.fit(thin, 700), fold.block(fold.test, 700), "cpu")
+    assert saved == pytest.approx(expected[1], abs=1e-4)
+
+
 def test_a_class_that_was_not_trained_on_is_never_called():
     fold = split()
     fold = replace(fold, train=fold.train[fold.labels < 2])

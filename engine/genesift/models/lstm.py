@@ -7,6 +7,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+from genesift.models.base import Split
 from genesift.models.checks import require_count
 from genesift.models.network import MaskedDense, Network
 
@@ -64,3 +65,6 @@ class Lstm(Network):
 
     def module(self, n_classes: int) -> nn.Module:
         return LstmModule(self.units, self.time_steps, n_classes)
+
+    def skips_zeros(self, split: Split, width: int) -> bool:
+        return self.time_steps == 1 and super().skips_zeros(split, width)

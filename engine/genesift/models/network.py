@@ -12,18 +12,21 @@ import jax.numpy as jnp
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
-from genesift.arrays import Matrix, dense
+from genesift.arrays import Matrix, dense, is_sparse
 from genesift.device import Device
 from genesift.errors import require_at_least
 from genesift.models import trainer
 from genesift.models.base import Model, Split, State
-from genesift.models.dense_inputs import DenseInputs
+from genesift.models.fold_inputs import DenseInputs, SparseInputs
 from genesift.models.inputs import block_bytes
 from genesift.models.scaling import Scaling
+from genesift.models.sparse_rows import SparseRows, product
 
 _SMALL_TABLE = 1024
 _CPU_SIZES = 4
 """Sizes that share each batch on a CPU; more would push their weights out of the cache."""
+_SPARSE_SHARE, _SPARSE_WIDTH = 0.25, 512
+"""A CPU skips the zeros of a matrix that is at most this full, in subsets wider than this."""
 _GPU_WEIGHT_ROWS = 2**21
 """Input weights of all the networks in one call on a GPU: about 4 GB at 32 LSTM units."""
 
@@ -42,16 +45,20 @@ class MaskedDense(nn.Module):
     features: int
 
     @nn.compact
-    def __call__(self, inputs: jax.Array, width: Any) -> jax.Array:
-        def lecun_uniform(key: jax.Array, shape: tuple[int, int]) -> jax.Array:
+    def __call__(self, inputs: jax.Array | SparseRows, width: Any) -> jax.Array:
+        def lecun_uniform(key: jax.Array, n_inputs: int) -> jax.Array:
             # JAX draws by position, so the first inputs get the same weights however many follow.
-            return jax.random.uniform(key, shape[::-1], minval=-1).T * jnp.sqrt(3 / width)
+            draws = jax.random.uniform(key, (n_inputs, self.features), minval=-1)
+            return draws * jnp.sqrt(3 / width)
 
-        # Outputs × inputs: the other way round, XLA transposes every batch for the gradient.
-        kernel = self.param("kernel", lecun_uniform, (self.features, inputs.shape[-1]))
-        bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        used = jnp.arange(inputs.shape[-1])[None] < width
-        return jnp.inner(inputs, jnp.where(used, kernel, 0)) + bias
+        if isinstance(inputs, SparseRows):
+            sums = product(inputs, self.param("kernel.T", lecun_uniform, inputs.width), width)
+        else:
+            # Outputs × inputs: the other way round, XLA transposes every batch for the gradient.
+            kernel = self.param("kernel", lambda key: lecun_uniform(key, inputs.shape[-1]).T)
+            used = jnp.arange(inputs.shape[-1])[None] < width
+            sums = jnp.inner(inputs, jnp.where(used, kernel, 0))
+        return sums + self.param("bias", nn.initializers.zeros, (self.features,))
 
 
 @dataclass(frozen=True)
@@ -99,8 +106,9 @@ class Network(trainer.Training, Model):
     def _score_bucket(
         self, splits: Sequence[Split], sizes: np.ndarray, width: int
     ) -> list[np.ndarray]:
-        device, inputs = splits[0].device, DenseInputs(splits, width)
-        at_once = _sizes_at_once(len(sizes), len(splits) * width, device)
+        device, inputs = splits[0].device, self._inputs(splits, width)
+        is_dense = not isinstance(inputs, SparseInputs)
+        at_once = _sizes_at_once(len(sizes), len(splits) * width, device) if is_dense else 1
         # A short last batch is filled with repeats, to keep the compiled shape.
         batches = np.resize(sizes, (-(-len(sizes) // at_once), at_once))
 
@@ -109,19 +117,32 @@ class Network(trainer.Training, Model):
                 parts = [self._train(splits[0], examples, batch).scores for batch in batches]
             return [np.concatenate(fold)[: len(sizes)] for fold in zip(*parts, strict=True)]
 
-        folds = range(len(splits))
-        return list(trainer.across_folds(score, folds, device, fold_bytes=inputs.fold_bytes))
+        folds, needed = range(len(splits)), inputs.fold_bytes
+        return list(trainer.across_folds(score, folds, device, fold_bytes=needed, dense=is_dense))
+
+    def skips_zeros(self, split: Split, width: int) -> bool:
+        X = split.X
+        if split.device == "gpu" or width <= _SPARSE_WIDTH or not is_sparse(X):
+            return False
+        # Shifting may double the cells, which JAX numbers with 32 bits.
+        return X.nnz < min(_SPARSE_SHARE * X.shape[0] * X.shape[1], 2**29)
+
+    def _inputs(self, splits: Sequence[Split], width: int) -> DenseInputs:
+        is_skipping = all(self.skips_zeros(split, width) for split in splits)
+        return (SparseInputs if is_skipping else DenseInputs)(splits, width)
 
     def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
         module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
         return trainer.train(module, folds, self.training(split), sizes=sizes, device=split.device)
 
     def fit(self, split: Split, size: int) -> State:
-        inputs = DenseInputs([split], size)
+        inputs = self._inputs([split], size)
         with inputs.examples([0]) as examples:
             params = flatten_dict(self._train(split, examples, [size]).params, sep="/")
         [scaling] = inputs.scalings
         weights = {f"weights/{name}": np.asarray(array)[0, 0] for name, array in params.items()}
+        for name in [name for name in weights if name.endswith(".T")]:
+            weights[name.removesuffix(".T")] = weights.pop(name).T
         return {
             "shift": scaling.shift,
             "scale": scaling.scale,
@@ -137,7 +158,8 @@ class Network(trainer.Training, Model):
         return _among(scores, state["present"])
 
     def memory(self, split: Split, size: int) -> int:
-        return 4 * split.X.shape[0] * size + 3 * block_bytes(split, size)
+        filled = 0 if self.skips_zeros(split, size) else 4 * split.X.shape[0] * size
+        return filled + 3 * block_bytes(split, size)
 
     def check(self, split: Split, size: int) -> None:
         trainer.jax_device(split.device)

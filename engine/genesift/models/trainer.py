@@ -61,7 +61,7 @@ class Examples:
     """One fold. `inputs` has the same shape in all folds that train together."""
 
     inputs: Any
-    """A NumPy array, or a JAX array that is already on the device."""
+    """A NumPy array, a JAX array that is already on the device, or `SparseRows`."""
     targets: np.ndarray
     """The class code of each row of `inputs`; only those of `train` are read."""
     train: np.ndarray
@@ -133,6 +133,7 @@ def across_folds(
     device: Device,
     *,
     fold_bytes: int = 1,
+    dense: bool = True,
 ) -> Iterator[Result]:
     """Run a job that trains several folds, in the batches that suit the device.
 
@@ -142,9 +143,10 @@ def across_folds(
     if device == "gpu":
         yield from job(folds)
         return
-    cores = numba.get_num_threads()
-    # A fold too large for one core's share has matrix products that XLA spreads well itself.
-    room = min(cores * _BYTES_PER_CORE, free_memory(np) // 2)
+    cores, room = numba.get_num_threads(), free_memory(np) // 2
+    if dense:
+        # A fold too large for one core's share has matrix products that XLA spreads well itself.
+        room = min(room, cores * _BYTES_PER_CORE)
     threads = max(1, min(cores, room // fold_bytes))
     with ThreadPoolExecutor(threads) as pool:
         for results in pool.map(job, ([fold] for fold in folds)):
@@ -208,7 +210,8 @@ def _train_all(
         # Sizes share their fold's batches, so their first layers become one matrix product.
         return _vmap(lambda size, start: train_one((size,), start, *fold), sizes, start)
 
-    return _vmap(train_fold, start, jnp.stack(inputs), *rest)
+    stacked = jax.tree.map(lambda *folds: jnp.stack(folds), *inputs)
+    return _vmap(train_fold, start, stacked, *rest)
 
 
 def _vmap(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -219,12 +222,18 @@ def _vmap(function: Callable[..., Any], *arguments: Any) -> Any:
     return jax.tree.map(lambda array: array[None], alone)
 
 
+def _take(inputs: Any, rows: jax.Array) -> Any:
+    if isinstance(inputs, jax.Array):
+        return inputs.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return inputs[rows]
+
+
 def _train_one(
     network: nn.Module,
     adam: optax.GradientTransformation,
     extra: tuple[jax.Array, ...],
     params: Params | None,
-    inputs: jax.Array,
+    inputs: Any,
     steps: _Step,
     offsets: jax.Array,
     test: jax.Array,
@@ -236,7 +245,7 @@ def _train_one(
 
     def loss(params: Params, number: jax.Array, step: _Step) -> jax.Array:
         streams = {"dropout": jax.random.fold_in(key, number)}
-        batch = inputs.at[step.rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        batch = _take(inputs, step.rows)
         logits: Any = network.apply({"params": params}, batch, *extra, training=True, rngs=streams)
         losses = optax.softmax_cross_entropy_with_integer_labels(logits + offsets, step.targets)
         return jnp.sum(step.weights * losses)

@@ -1,9 +1,10 @@
-"""The folds' scaled columns as the dense arrays that networks train on."""
+"""The folds' scaled columns as networks train on them: dense, or sparse on a CPU."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,9 +14,10 @@ from genesift.models import trainer
 from genesift.models.base import Split
 from genesift.models.inputs import ranked_block
 from genesift.models.scaling import Scaling
+from genesift.models.sparse_rows import SparseRows
 from genesift.models.trainer import Examples
-from genesift_kernels.densify import densify
 from genesift_kernels.products import aligned_zeros
+from genesift_kernels.scaled_rows import Selection, fill_dense, fill_sparse
 
 _FILLING_THREADS = 4
 """Enough to keep the link to a GPU busy. Each holds one fold's array on the host."""
@@ -55,18 +57,42 @@ class DenseInputs:
         except IndexError:
             # JAX would copy an array that is not aligned.
             buffer = aligned_zeros(self.fold_bytes // 4)
-        yield self._fill(fold, buffer)
+        split, inputs = self._splits[fold], self._fill(fold, buffer)
+        yield Examples(inputs, split.y, split.train, split.test, split.class_weights(), split.seed)
         self._spare.append(buffer)
 
-    def _fill(self, fold: int, buffer: np.ndarray) -> Examples:
-        split, scaling, width = self._splits[fold], self.scalings[fold], self._width
-        X = split.X
-        inputs = buffer[: X.shape[0] * width].reshape(-1, width)
+    def _fill(self, fold: int, buffer: np.ndarray) -> Any:
+        X, columns = self._splits[fold].X, self._splits[fold].order[: self._width]
+        inputs = buffer[: X.shape[0] * self._width].reshape(-1, self._width)
         if is_sparse(X):
-            places = np.full(X.shape[1], width, np.uint32)
-            places[split.order[:width]] = np.arange(width)
-            shift, scale = scaling.shift.astype(X.dtype), scaling.scale.astype(X.dtype)
-            densify(self._asinh[id(X)], X.indices, X.indptr, places, shift, scale, inputs)
+            fill_dense(self._selection(fold), inputs)
         else:
-            inputs[:] = scaling.apply(X.take(split.order[:width], axis=1))
-        return Examples(inputs, split.y, split.train, split.test, split.class_weights(), split.seed)
+            inputs[:] = self.scalings[fold].apply(X.take(columns, axis=1))
+        return inputs
+
+    def _selection(self, fold: int) -> Selection:
+        split, scaling, X = self._splits[fold], self.scalings[fold], self._splits[fold].X
+        places = np.full(X.shape[1], self._width, np.uint32)
+        places[split.order[: self._width]] = np.arange(self._width)
+        shift, scale = scaling.shift.astype(X.dtype), scaling.scale.astype(X.dtype)
+        return Selection(self._asinh[id(X)], X.indices, X.indptr, places, shift, scale)
+
+
+class SparseInputs(DenseInputs):
+    def __init__(self, splits: Sequence[Split], width: int) -> None:
+        super().__init__(splits, width)
+        matrices = {id(split.X): split.X for split in splits}
+        counts = {key: np.bincount(X.indices, minlength=X.shape[1]) for key, X in matrices.items()}
+        cells = max(
+            np.where(scaling.shift, len(split.y), counts[id(split.X)][split.order[:width]]).sum()
+            for split, scaling in zip(splits, self.scalings, strict=True)
+        )
+        # A power of two, so that other folds seldom need another compile.
+        self.fold_bytes = 8 << int(cells).bit_length()
+
+    def _fill(self, fold: int, buffer: np.ndarray) -> SparseRows:
+        rows = np.arange(len(self._splits[fold].y), dtype=np.int32)
+        data, indices = np.split(buffer, 2)
+        matrix = data, indices.view(np.int32), np.empty(len(rows) + 1, np.int32)
+        fill_sparse(self._selection(fold), *matrix)
+        return SparseRows(*matrix, rows, self._width)
