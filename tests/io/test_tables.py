@@ -97,6 +97,12 @@ def test_parquet_column_types(tmp_path, dtype):
         read_table(path)
 
 
+def test_a_parquet_label_of_lists_is_refused(tmp_path):
+    pd.DataFrame({"x": [0.5, 2], "label": [[0], [1]]}).to_parquet(path := tmp_path / "t.parquet")
+    with pytest.raises(InputError, match=r"t\.parquet: column 'label' holds lists"):
+        read_table(path)
+
+
 def test_thousands_points_among_decimal_commas_are_not_fractions(table):
     with pytest.raises(InputError, match=r"column 'y' holds the text '1\.234'"):
         table("label;x;y\na;0,5;12\nb;1,25;1.234\n")

@@ -38,13 +38,15 @@ with_ranker = option_group("ranker", _ranker)
 
 
 def _start_numba() -> None:
-    """Numba would import scipy.linalg only to look for BLAS: a tenth of a small table's time."""
-    if "scipy.linalg" not in sys.modules:
-        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
-        try:
-            import numba.np.arraymath  # noqa: F401
-        finally:
-            del sys.modules["scipy.linalg"]
+    """Hide what Numba imports only to see if it is there: a tenth of a small table's time."""
+    hidden = {"scipy.linalg", "cffi"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import numba.core.typing.cffi_utils
+        import numba.np.arraymath  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @app.command(epilog="Example: genesift rank table.csv --top 500 --out ranking.tsv")

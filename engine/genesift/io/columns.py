@@ -42,6 +42,10 @@ def as_classes(column: pd.Series) -> pd.Series:
     """Labels as plain values: whole numbers as integers, and NA and its kin as missing."""
     if column.dtype.kind not in "biuf":
         column = column.astype(object)
+        if not column.map(pd.api.types.is_scalar).all():
+            raise InputError(
+                f"column {column.name!r} holds lists or records, not one class per row"
+            )
         column = column.where(column.notna() & ~column.isin(MISSING)).infer_objects()
         if all(re.fullmatch(r"0|-?[1-9]\d{0,8}", str(name)) for name in column.dropna().unique()):
             column = column.astype(np.float64)
