@@ -17,6 +17,11 @@ def number_like(column: pd.Series) -> pd.Series:
     return column.astype(str).astype(object).str.fullmatch(_NUMBER_LIKE, na=False)
 
 
+def is_plain(column: pd.Series) -> bool:
+    """Cells from Parquet may also be lists or records."""
+    return column.dtype != object or all(map(pd.api.types.is_scalar, column))
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """Whether a column that did not parse as numbers is a feature. A mix is an error."""
     kind = pd.api.types.infer_dtype(column)
@@ -42,7 +47,7 @@ def as_classes(column: pd.Series) -> pd.Series:
     """Labels as plain values: whole numbers as integers, and NA and its kin as missing."""
     if column.dtype.kind not in "biuf":
         column = column.astype(object)
-        if not column.map(pd.api.types.is_scalar).all():
+        if not is_plain(column):
             raise InputError(
                 f"column {column.name!r} holds lists or records, not one class per row"
             )

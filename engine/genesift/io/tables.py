@@ -13,6 +13,7 @@ from genesift.io.columns import (
     LABEL_NAMES,
     as_classes,
     holds_numbers,
+    is_plain,
     number_like,
     require_one_spelling,
 )
@@ -188,7 +189,7 @@ def _id_columns(
 
 
 def _identifies(column: pd.Series) -> bool:
-    return column.is_unique and not column.hasnans
+    return is_plain(column) and column.is_unique and not column.hasnans
 
 
 def _require_filled(column: pd.Series, role: str) -> None:
