@@ -32,9 +32,10 @@ def scoring(model: Model, split: Split, sizes: np.ndarray) -> Work:
         pairs = n_train * (n_test + (n_train / 2 if model.name == "svm" else 0))
         flops = 2 * pairs * cells_per_row
     elif model.name in ("lstm", "mlp"):
-        # The first layer's dense product and its gradient. An LSTM of one step has three gates.
+        # The first layer's product and its gradient. An LSTM of one step has three gates.
         outputs = model.units * (3 if model.name == "lstm" else 1)
-        flops = 4.0 * model.training(split).epochs_for(n_train) * n_train * outputs * sizes.sum()
+        cells = np.cumsum((block != 0).sum(axis=0))[sizes - 1].sum() * n_train / len(split.y)
+        flops = 4 * model.training(split).epochs_for(n_train) * outputs * cells
     moved = matrix_bytes(block) + 4 * len(sizes) * n_test * split.n_classes
     return Work(moved, flops, device=split.device if model.uses_gpu else "cpu")
 

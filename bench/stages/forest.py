@@ -27,9 +27,12 @@ from genesift.models.tree import Tree
 
 def cases(options: Options) -> list[Case]:
     models = Forest(trees=20 if options.quick else 100), Tree()
+    pairs = [(model, name) for model in models for name in table_names(options)]
+    # Its trees are hundreds of levels deep, and the defaults would take hours with the peers.
+    shorter = {(models[0], "tenfold"): Forest(trees=4), (Tree(), "tenfold"): Tree(max_depth=8)}
     real = sorted((options.data / "tables").glob("*.csv*")) if options.data else []
     return [
-        *(partial(_all_sizes, model, name) for model in models for name in table_names(options)),
+        *(partial(_all_sizes, shorter.get(pair, pair[0]), pair[1]) for pair in pairs),
         *(partial(_quality, path) for path in real),
     ]
 
@@ -43,32 +46,28 @@ def _all_sizes(model: TreeModel, name: str, options: Options) -> Iterator[Measur
     def check(scores: np.ndarray) -> Verdict:
         alone = model.scores(split, sizes[sampled[1:2]])[0]
         claim = require(np.array_equal(alone, scores[sampled[1]]), "a size equals itself alone")
-        n_trees = model.n_trees if name != "tenfold" else -(-model.n_trees // 10)
-        runs = [_scikit_learn(split, size, model, n_trees) for size in sizes[sampled]]
+        runs = [_scikit_learn(split, size, model) for size in sizes[sampled]]
         times = {"scikit-learn": [seconds for seconds, _ in runs]}
         note = f"peers timed at {len(sampled)} sizes and integrated"
-        note += f", with {n_trees} trees and scaled" * (n_trees < model.n_trees)
         if model.random and r.installed("ranger"):
             columns = dense(split.block(split.train, sizes[-1]).T)
             try:
-                times["ranger"] = r.ranger(columns, split.labels, sizes[sampled], n_trees)
+                times["ranger"] = r.ranger(columns, split.labels, sizes[sampled], model.n_trees)
             except subprocess.TimeoutExpired:
                 note += "; ranger timed out"
         peers = {
-            peer: np.interp(sizes, sizes[sampled], seconds).sum() * model.n_trees / n_trees
-            for peer, seconds in times.items()
+            peer: np.interp(sizes, sizes[sampled], seconds).sum() for peer, seconds in times.items()
         }
         figures = level_with(split.y[split.test], scores[sampled], [own for _, own in runs])
         needed = [work.scoring(model, split, sizes)]
         return Verdict(f"{claim}; AUC is level with the peer's", needed, peers, figures, note)
 
-    case = f"{model.name}, {table}, {len(sizes):,} sizes"
-    yield measure(case, lambda: model.scores(split, sizes), check)
+    extent = f"{model.n_trees} trees" if model.random else f"depth {model.max_depth or 'free'}"
+    case = f"{model.name}, {extent}, {table}, {len(sizes):,} sizes"
+    yield measure(case, lambda: model.scores(split, sizes), check, once=name == "tenfold")
 
 
-def _scikit_learn(
-    split: Split, size: int, model: TreeModel, n_trees: int
-) -> tuple[float, np.ndarray]:
+def _scikit_learn(split: Split, size: int, model: TreeModel) -> tuple[float, np.ndarray]:
     """Seconds and scores, from whichever layout of the input a short trial finds fastest."""
     train, test = split.block(split.train, size), dense(split.block(split.test, size))
     layouts = [np.asfortranarray(dense(train))]
@@ -80,8 +79,8 @@ def _scikit_learn(
     if is_sparse(train):
         layouts.append(sparse.csc_matrix(train))
         layouts = [min(layouts, key=lambda layout: run(forest(2), layout)[0])]
-    peer = forest(n_trees) if model.random else DecisionTreeClassifier(random_state=0)
-    return run(peer, layouts[0])
+    tree = DecisionTreeClassifier(max_depth=model.max_depth, random_state=0)
+    return run(forest(model.n_trees) if model.random else tree, layouts[0])
 
 
 def _quality(path: Path, options: Options) -> Iterator[Measurement]:

@@ -23,6 +23,7 @@ from bench.inputs.tables import Table, load_table, table_file, table_names
 from genesift import ifs
 from genesift.io.arrays import read_arrays
 from genesift.models.fitted import Fitted
+from genesift.models.forest import Forest
 from genesift.models.registry import make_model
 from genesift.sweep.outcome import Sweep
 from genesift.sweep.summary import read_summary
@@ -42,8 +43,13 @@ def _settings(table: Table, options: Options) -> dict[str, int]:
     return {"max_size": 200 if options.quick else 1000, "folds": 3 if is_short else 10}
 
 
+def _trees(table: Table) -> int:
+    return 4 if table.name == "tenfold" else 100
+
+
 def _case(table: Table, options: Options) -> str:
-    return "{}, top {max_size:,}, {folds} folds".format(table, **_settings(table, options))
+    text = "{}, top {max_size:,}, {folds} folds, {} trees"
+    return text.format(table, _trees(table), **_settings(table, options))
 
 
 def _verdict(
@@ -73,8 +79,9 @@ def _in_python(name: str, options: Options) -> Iterator[Measurement]:
         }
         return _verdict(table, options, sweep.curve, table.y[sweep.rows], best)
 
-    job = partial(ifs, table.X, table.y, MODELS, device=options.device, **settings)
-    yield measure(f"ifs, {_case(table, options)}", job, check, once=name == "tenfold")
+    models = [Forest(trees=_trees(table)), *MODELS[1:]]
+    job = partial(ifs, table.X, table.y, models, device=options.device, **settings)
+    yield measure(f"ifs, {_case(table, options)}", job, check, once=name != "small")
 
 
 def _folder(options: Options, name: str) -> Path:
@@ -84,7 +91,7 @@ def _folder(options: Options, name: str) -> Path:
 def _command(name: str, options: Options) -> Iterator[Measurement]:
     table, out = load_table(options, name), _folder(options, name)
     arguments = ["sweep", table_file(options, table), "--device", options.device]
-    arguments += [f"--model={model}" for model in MODELS]
+    arguments += [f"--model={model}" for model in MODELS] + [f"--set=forest.trees={_trees(table)}"]
     arguments += [f"--{key.replace('_', '-')}={n}" for key, n in _settings(table, options).items()]
 
     def check() -> Verdict:
