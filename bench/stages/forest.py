@@ -62,7 +62,7 @@ def _all_sizes(model: TreeModel, name: str, options: Options) -> Iterator[Measur
         needed = [work.scoring(model, split, sizes)]
         return Verdict(f"{claim}; AUC is level with the peer's", needed, peers, figures, note)
 
-    extent = f"{model.n_trees} trees" if model.random else f"depth {model.max_depth or 'free'}"
+    extent = f"{model.n_trees} trees" if model.random else f"depth {model.max_depth} at most"
     case = f"{model.name}, {extent}, {table}, {len(sizes):,} sizes"
     yield measure(case, lambda: model.scores(split, sizes), check, once=name == "tenfold")
 
