@@ -22,6 +22,7 @@ from bench.harness import (
 from bench.inputs.tables import Table, load_table, table_file, table_names
 from genesift import ifs
 from genesift.io.arrays import read_arrays
+from genesift.io.tables import read_table
 from genesift.models.fitted import Fitted
 from genesift.models.forest import Forest
 from genesift.models.registry import make_model
@@ -114,13 +115,16 @@ def _predict(name: str, options: Options) -> Iterator[Measurement]:
 
     case = f"predict, {table}, forest"
     yield measure(case, lambda: fitted.predict_proba(table.X, device=options.device), check)
-    arguments = ["predict", folder, table_file(options, table), "--model=forest"]
-    yield measure_command(
-        case,
-        [*arguments, "--device", options.device],
-        out,
-        lambda: check(pd.read_csv(out, sep="\t").filter(like="probability_").to_numpy()),
-    )
+    path = table_file(options, table)
+
+    def check_file() -> Verdict:
+        calls = pd.read_csv(out, sep="\t", index_col=0, dtype={0: str})
+        # The real file also holds genes without a label, which get a call too.
+        labelled = calls.loc[read_table(path).rows.index.astype(str)]
+        return check(labelled.filter(like="probability_").to_numpy())
+
+    arguments = ["predict", folder, path, "--model=forest", "--device", options.device]
+    yield measure_command(case, arguments, out, check_file)
 
 
 def _report(name: str, options: Options) -> Iterator[Measurement]:
