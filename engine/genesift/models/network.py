@@ -141,6 +141,7 @@ class Network(trainer.Training, Model):
             params = flatten_dict(self._train(split, examples, [size]).params, sep="/")
         [scaling] = inputs.scalings
         weights = {f"weights/{name}": np.asarray(array)[0, 0] for name, array in params.items()}
+        # Sparse training keeps its kernel transposed, but a saved model has one layout.
         for name in [name for name in weights if name.endswith(".T")]:
             weights[name.removesuffix(".T")] = weights.pop(name).T
         return {
