@@ -1,4 +1,5 @@
 import gc
+import sys
 import tracemalloc
 
 import numpy as np
@@ -134,6 +135,8 @@ def test_memory_stays_flat_over_many_fits():
     tracemalloc.start()
     for _ in range(50):
         mrmr(X, y, 5)
+    # CPython caches up to 4,096 of the attribute names that Numba looks up, by their addresses.
+    sys._clear_type_cache()
     gc.collect()
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
