@@ -147,7 +147,9 @@ def with_cuml(request, monkeypatch):
         "cuml": SimpleNamespace(__spec__=ModuleSpec("cuml", None)),
         "cuml.svm": SimpleNamespace(SVC=SVC),
         "cuml.ensemble": SimpleNamespace(
-            RandomForestClassifier=lambda n_estimators, n_bins: RandomForestClassifier(n_estimators)
+            RandomForestClassifier=lambda n_estimators, n_bins: RandomForestClassifier(
+                n_estimators, random_state=0
+            )
         ),
     }
     for name, module in modules.items():

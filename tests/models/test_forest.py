@@ -215,7 +215,7 @@ def test_bad_settings_are_named(setting):
 
 def test_memory_bounds_what_is_allocated_and_sparse_input_is_never_made_dense(monkeypatch):
     monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 2)
-    X = sparse.csr_array(sparse.random_array((2_000, 4_000), density=0.01, format="csr"))
+    X = sparse.random_array((2_000, 4_000), density=0.01, format="csr", rng=0)
     split, model = make_split(X, np.arange(2_000) % 2, 1_980), Forest(trees=2, max_depth=3)
     score_one(model, split, 5)
     tracemalloc.start()

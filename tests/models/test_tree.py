@@ -32,7 +32,10 @@ def test_the_tree_equals_scikit_learns_where_nodes_are_too_large_to_tie(seed, ba
     X, y = noisy_table(seed, n_columns=8)
     model = Tree(max_depth=3, min_leaf=25)
     peer = DecisionTreeClassifier(
-        max_depth=3, min_samples_leaf=25, class_weight="balanced" if balanced else None
+        max_depth=3,
+        min_samples_leaf=25,
+        class_weight="balanced" if balanced else None,
+        random_state=0,
     )
     ours = model.predict(fit(model, X, y, balanced), X, "cpu")
     np.testing.assert_allclose(ours, peer.fit(X, y).predict_proba(X), atol=1e-6)
@@ -57,7 +60,7 @@ def test_every_split_of_a_full_tree_is_as_good_as_scikit_learns(seed, n_rows):
         rows_at[left], rows_at[left + 1] = rows[goes_left], rows[~goes_left]
         sides = state["counts"][left : left + 2]
         impurity = len(rows) - ((sides**2).sum(axis=1) / sides.sum(axis=1)).sum()
-        stump = DecisionTreeClassifier(max_depth=1).fit(X[rows], y[rows]).tree_
+        stump = DecisionTreeClassifier(max_depth=1, random_state=0).fit(X[rows], y[rows]).tree_
         assert impurity == pytest.approx(stump.impurity[1:] @ stump.n_node_samples[1:], abs=1e-3)
 
 
