@@ -16,6 +16,7 @@ from genesift.models.inputs import ranked_block
 from genesift.models.scaling import Scaling
 from genesift.models.sparse_rows import SparseRows
 from genesift.models.trainer import Examples
+from genesift_kernels.asinh import asinh
 from genesift_kernels.products import aligned_zeros
 from genesift_kernels.scaled_rows import Selection, fill_dense, fill_sparse
 
@@ -31,7 +32,7 @@ class DenseInputs:
         self.scalings = [Scaling.fit(ranked_block(split, split.train, width)) for split in splits]
         self.fold_bytes = 4 * width * max(split.X.shape[0] for split in splits)
         matrices = {id(split.X): split.X for split in splits if is_sparse(split.X)}
-        self._asinh = {key: np.arcsinh(X.data) for key, X in matrices.items()}
+        self._asinh = {key: asinh(X.data) for key, X in matrices.items()}
         self._spare: list[np.ndarray] = []
 
     @contextmanager

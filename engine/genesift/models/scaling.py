@@ -1,12 +1,12 @@
 """The input transform that the models share: asinh, then a shift and a scale per column."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from genesift.arrays import Matrix, dense, is_sparse
+from genesift_kernels.asinh import asinh, asinh_moments
 
 _USUAL_PEAK = (1.0, 8.0)
 """A mostly-zero column is left alone while its largest asinh lies here (1.2 to 1,500 raw)."""
@@ -14,7 +14,6 @@ _SMALLEST_SPREAD = 1e-12
 """Bounds the scale, so that squares of unseen values stay finite in float32."""
 _RESOLUTION = 1e-6
 """Spread below this share of the mean is rounding in float32, and is not blown up."""
-_CELLS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -37,24 +36,25 @@ class Scaling:
         shift = np.zeros(n_columns)
         scale = (peak > 0) * peak.clip(*_USUAL_PEAK) / np.maximum(peak, _SMALLEST_SPREAD)
 
-        filled = np.flatnonzero(2 * n_nonzero > n_rows)
-        for columns, raw in _in_stretches(block, filled):
-            values = np.arcsinh(raw, dtype=np.float64)
-            shift[columns] = mean = values.mean(axis=0)
-            floor = np.maximum(_RESOLUTION * np.abs(mean), _SMALLEST_SPREAD)
-            scale[columns] = (np.ptp(values, axis=0) > 0) / np.maximum(values.std(axis=0), floor)
+        filled = 2 * n_nonzero > n_rows
+        if is_sparse(block):
+            mean, spread = asinh_moments(block[:, filled].toarray(order="C"))
+        else:
+            mean, spread = (moment[filled] for moment in asinh_moments(block))
+        floor = np.maximum(_RESOLUTION * np.abs(mean), _SMALLEST_SPREAD)
+        shift[filled], scale[filled] = mean, (spread > 0) / np.maximum(spread, floor)
         return cls(shift, scale)
 
     def apply(self, block: Matrix) -> Matrix:
         """The transformed block as float32. A CSR or CSC block keeps its format."""
         if not is_sparse(block):
-            values = np.arcsinh(block)
+            values = asinh(block)
             values -= self.shift.astype(values.dtype)
             values *= self.scale.astype(values.dtype)
             return values.astype(np.float32, copy=False)
 
         shifted = self.shift != 0
-        values = np.arcsinh(block.data)
+        values = asinh(block.data)
         scale = np.where(shifted, 0, self.scale).astype(values.dtype)
         by_row = block.format == "csr"
         values *= scale[block.indices] if by_row else scale.repeat(np.diff(block.indptr))
@@ -68,18 +68,6 @@ class Scaling:
         rows = np.tile(np.arange(n_rows, dtype=index), filled.shape[1])
         starts = np.cumsum(np.r_[0, n_rows * shifted], dtype=index)
         return kept + sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
-
-
-def _in_stretches(block: Matrix, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """These columns and their dense values, few enough at a time to stay in the cache."""
-    width = max(16, _CELLS_AT_ONCE // block.shape[0])
-    chosen = block[:, columns].tocsc() if is_sparse(block) else None
-    for start in range(0, len(columns), width):
-        some = slice(start, start + width)
-        yield (
-            columns[some],
-            block[:, columns[some]] if chosen is None else chosen[:, some].toarray(),
-        )
 
 
 def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
