@@ -12,6 +12,8 @@ from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
 
+_COLUMNS_AT_ONCE = 256
+
 
 @dataclass(frozen=True)
 class Bayes(Model):
@@ -28,17 +30,17 @@ class Bayes(Model):
         require_strength(smoothing=self.smoothing)
 
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
-        train, test = (block.astype(np.float64) for block in scaled_blocks(split, sizes[-1]))
+        train, test = scaled_blocks(split, sizes[-1])
         present, counts = np.unique(split.labels, return_counts=True)
         averaging = (split.labels == present[:, None]) / counts[:, None]
-        means = averaging @ train
-        train **= 2
-        variances = np.maximum(averaging @ train - means**2, 0) + self.smoothing / counts.min()
+        means, variances = _class_moments(averaging, train)
+        variances += self.smoothing / counts.min()
         priors = np.ones(len(present)) if split.balanced else counts
 
         # The log-density is quadratic in the value, so the zeros of a sparse block cost nothing.
         constants = np.cumsum(-(means**2 / variances + np.log(variances)) / 2, axis=1)[:, sizes - 1]
-        columns, squares = test.T, test.T**2
+        columns = test.T.astype(np.float64)
+        squares = columns**2
         evidence = np.empty((len(present), len(sizes), len(split.test)))
         for code, (mean, variance) in enumerate(zip(means, variances, strict=True)):
             steps = _sum_between(sizes, mean / variance, columns)
@@ -49,6 +51,18 @@ class Bayes(Model):
 
     def memory(self, split: Split, size: int) -> int:
         return 4 * block_bytes(split, size) + 8 * split.n_classes * (len(split.train) + 4 * size)
+
+
+def _class_moments(averaging: np.ndarray, train: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Means and variances, classes × columns, through float64 copies that stay in the cache."""
+    means, squares = np.empty((2, len(averaging), train.shape[1]))
+    for start in range(0, train.shape[1], _COLUMNS_AT_ONCE):
+        some = slice(start, start + _COLUMNS_AT_ONCE)
+        values = train[:, some].astype(np.float64)
+        means[:, some] = averaging @ values
+        values **= 2
+        squares[:, some] = averaging @ values
+    return means, np.maximum(squares - means**2, 0)
 
 
 def _sum_between(sizes: np.ndarray, weights: np.ndarray, columns: Matrix) -> np.ndarray:
