@@ -18,6 +18,7 @@ _FORCING = 0.1
 """Each Newton step is solved until its residual has shrunk by this factor."""
 _SMALLEST_CHANGE = 1e-4
 """A step that moves no logit by this much is lost in float32 rounding."""
+_SHORTEST_STEP = 2.0**-30
 _MOST_STEPS = 100
 _MOST_INNER_STEPS = 250
 _SKETCH_RANK = 64
@@ -46,13 +47,14 @@ class Problem:
         coefficients = np.repeat(start[:, None], len(self.widths), axis=1)
         logits = _times(self.design, start[:, None]).astype(np.float64)
         targets = self.labels == np.arange(self.labels.max() + 1)[-len(start) :, None, None]
-        precondition = self._preconditioner(_fitted(logits[:, 0]))
+        fitted, loss = self._evaluate(start[:, None], logits)
+        precondition = self._preconditioner(fitted[:, 0])
         logits = np.repeat(logits, len(self.widths), axis=1)
+        fitted = np.broadcast_to(fitted, logits.shape)
         # Light weights leave the intercept flatter than the penalty keeps the other columns.
         tolerance = _TOLERANCE * min(1, self.weights.sum() / 4)
         running = np.ones(len(self.widths), bool)
         for _ in range(_MOST_STEPS):
-            fitted = _fitted(logits)
             gradient = self._pull_back(fitted - targets, coefficients)
             # The penalty makes the gradient's norm a bound on the distance to the optimum.
             error = _dot(gradient, gradient)
@@ -64,7 +66,7 @@ class Problem:
             step, change = self._newton_step(
                 gradient, fitted.astype(np.float32), precondition, goal
             )
-            length = self._step_length(coefficients, logits, step, change)
+            length, fitted, loss = self._line_search(coefficients, logits, loss, step, change)
             coefficients += length * step
             logits += length * change
             running &= np.abs(length * change).max(axis=(0, 2)) > _SMALLEST_CHANGE
@@ -89,7 +91,7 @@ class Problem:
         roots = np.sqrt(self.weights * (fitted * (1 - fitted)).mean(axis=0)).astype(np.float32)
         shape = (min(_SKETCH_RANK, n_rows, n_columns), n_columns)
         probes = np.random.default_rng(0).standard_normal(shape, np.float32)
-        basis = np.linalg.qr((roots * _times(self.design, probes)).T).Q.T
+        basis = _orthonormal(roots * _times(self.design, probes))
         sketch = _times(self.transposed, roots * basis)
         stretches = np.split(sketch.astype(np.float64), self.widths[:-1], axis=1)
         grams = np.cumsum([stretch @ stretch.T for stretch in stretches], axis=0)
@@ -127,23 +129,31 @@ class Problem:
             residual -= length * curved
         return step, change
 
-    def _step_length(
-        self, coefficients: np.ndarray, logits: np.ndarray, step: np.ndarray, change: np.ndarray
-    ) -> np.ndarray:
-        """Halve each subset's step until it does not raise the loss."""
-        before = self._loss(coefficients, logits)
-        length = np.ones((len(before), 1), np.float32)
-        for _ in range(30):
-            worse = self._loss(coefficients + length * step, logits + length * change) > before
+    def _line_search(
+        self,
+        coefficients: np.ndarray,
+        logits: np.ndarray,
+        before: np.ndarray,
+        step: np.ndarray,
+        change: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Halve each subset's step until the loss does not rise: its length, then `_evaluate`."""
+        length = np.ones((len(self.widths), 1), np.float32)
+        while True:
+            fitted, loss = self._evaluate(coefficients + length * step, logits + length * change)
+            worse = (loss > before) & (length[:, 0] > _SHORTEST_STEP)
             if not worse.any():
-                break
+                return length, fitted, loss
             length[worse] /= 2
-        return length
 
-    def _loss(self, coefficients: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        own = np.take_along_axis(log_probabilities(logits), self.labels[None, None], axis=0)
+    def _evaluate(
+        self, coefficients: np.ndarray, logits: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The probability of each class that has a logit, and each subset's loss."""
+        logs = log_probabilities(logits)
+        own = np.take_along_axis(logs, self.labels[None, None], axis=0)[0]
         penalty = np.square(coefficients[..., 1:], dtype=np.float64).sum(axis=(0, 2)) / 2
-        return penalty - (own[0] * self.weights).sum(axis=1)
+        return np.exp(logs[-len(logits) :]), penalty - (own * self.weights).sum(axis=1)
 
 
 def log_probabilities(logits: np.ndarray) -> np.ndarray:
@@ -154,9 +164,12 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=0))
 
 
-def _fitted(logits: np.ndarray) -> np.ndarray:
-    """The probability of each class that has a logit."""
-    return np.exp(log_probabilities(logits)[-len(logits) :])
+def _orthonormal(rows: np.ndarray) -> np.ndarray:
+    """A basis of these rows, at a tenth of QR's cost. Dependent rows leave short vectors."""
+    rows = rows.astype(np.float64)
+    gram = rows @ rows.T
+    gram += (1e-12 * gram.trace() or 1) * np.eye(len(gram))
+    return (np.linalg.inv(np.linalg.cholesky(gram)) @ rows).astype(np.float32)
 
 
 def _times(matrix: Matrix, vectors: np.ndarray) -> np.ndarray:
