@@ -91,6 +91,18 @@ def test_spreadsheet_sheets_and_titles(tmp_path):
         read_frame(path, Layout(sheet="twoo"))
 
 
+def test_a_cell_merged_down_counts_for_each_of_its_rows(tmp_path):
+    path = tmp_path / "t.xlsx"
+    clean = {"label": ["a", "a", "b", "b", "b"], "x": [1, 0, 3, 0, 5], "y": [6, 0, 8, 9, 0]}
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame(clean).to_excel(book, sheet_name="one", index=False, startrow=2)
+        book.sheets["one"]["A1"] = "A title"
+        # The title, each class (the last down into blank rows), and cells beside the table.
+        for cells in ("A1:C2", "A4:A5", "A6:A10", "F4:F6"):
+            book.sheets["one"].merge_cells(cells)
+    assert read_frame(path).to_dict("list") == clean
+
+
 def test_symbols_turned_into_dates_are_reported(tmp_path, saved, caplog):
     read_frame(saved("TP53,2-Sep,ACTB\n1,2,3\n"))
     columns = ["TP53", datetime.datetime(2024, 3, 1), "ACTB"]

@@ -139,9 +139,17 @@ def _sheet_rows(path: Path, sheet: str | None) -> Iterable[list[object]]:
                 if len(book.sheet_names) > 1:
                     log.info("%s: reading sheet %r; choose another with --sheet", path, sheet)
             require_choice("sheet", sheet, book.sheet_names)
-            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            # Calamine knows no merged cells in OpenDocument files.
+            tells_merges = path.suffix.lower() != ".ods"
+            page = book.get_sheet_by_name(sheet, load_merged_cells=tells_merges)
+            rows = page.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"is not a readable spreadsheet ({error})") from None
+    # A cell that is merged down several rows, such as their class, counts for each of them.
+    for (top, column), (bottom, _) in page.merged_cell_ranges if tells_merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row) and row.count("") < len(row):
+                row[column] = rows[top][column]
     return (
         [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
         for row in rows
