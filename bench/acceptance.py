@@ -18,7 +18,7 @@ SECONDS = 470
 PARITY_TESTS = (
     "kernels",
     "features/test_enrichment.py",
-    "features/test_heatmaps.py",
+    "studies/test_heatmaps.py",
     "ranking",
     "models",
 )

@@ -53,7 +53,9 @@ def jax_device(device, monkeypatch):
     import jax
 
     if device == "gpu" and sys.modules["cupy"].__version__ == "emulated":
-        monkeypatch.setattr("genesift.models.trainer.jax_device", lambda _: jax.devices("cpu")[0])
+        monkeypatch.setattr(
+            "genesift.models.neural.trainer.jax_device", lambda _: jax.devices("cpu")[0]
+        )
     # A GPU would otherwise round the factors of each product to ten bits.
     with jax.default_matmul_precision("highest"):
         yield device

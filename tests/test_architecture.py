@@ -5,7 +5,10 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["cli", "studies", "report", "sweep", "models", "ranking", "features", "io"]
+LAYERS = [
+    *("cli", "commands", "report", "studies", "sweep", "execution", "results", "evaluation"),
+    *("models", "ranking", "features", "differential", "data", "io", "options"),
+]
 
 
 def imported(path):
@@ -58,7 +61,7 @@ def test_help_imports_no_numeric_library():
 
 def test_the_library_imports_without_the_file_and_cluster_libraries():
     loaded = modules_after(
-        "import genesift.models.lstm; from genesift import enrichment_scores, ifs, mrmr"
+        "import genesift.models.neural.lstm; from genesift import enrichment_scores, ifs, mrmr"
     )
     assert "genesift.sweep.search" in loaded
     assert not loaded & {"anndata", "dask", "typer", "pydantic", "cupy", "matplotlib"}

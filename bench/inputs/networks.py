@@ -134,9 +134,10 @@ def _real_files(data: Path) -> dict[str, Path]:
 
 def _real_sets(data: Path) -> Sets:
     # Imported here, so that generated inputs need no file readers.
-    from genesift.features.memberships import Annotations, memberships, read_annotations
-    from genesift.io.identifiers import Identifiers, read_aliases
-    from genesift.io.networks import read_network
+    from genesift.features.memberships import memberships, read_annotations
+    from genesift.io.genes.identifiers import Identifiers, read_aliases
+    from genesift.io.genes.networks import read_network
+    from genesift.options.genes import Annotations
 
     files = _real_files(data)
     network = read_network(files.pop("network"))

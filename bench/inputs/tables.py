@@ -91,7 +91,7 @@ def dense_table(rows: int, columns: int, classes: int, seed: int) -> tuple[np.nd
 
 def read_labelled(path: Path) -> tuple[Matrix, np.ndarray]:
     # Imported here, so that generated inputs need no file readers.
-    from genesift.io.tables import read_table
+    from genesift.io.tables.labelled import read_table
 
     table = read_table(path)
     return table.values, pd.factorize(table.rows[table.label], sort=True)[0]

@@ -11,10 +11,10 @@ import optax
 
 from bench.harness import timed
 from genesift.arrays import dense
-from genesift.models import trainer
 from genesift.models.base import Split
 from genesift.models.inputs import scaled_blocks
-from genesift.models.network import Network
+from genesift.models.neural import trainer
+from genesift.models.neural.network import NeuralModel
 
 
 class Plain(nn.Module):
@@ -32,7 +32,7 @@ class Plain(nn.Module):
 
 
 def plain_loop(
-    model: Network, splits: Sequence[Split], size: int, n_folds: int
+    model: NeuralModel, splits: Sequence[Split], size: int, n_folds: int
 ) -> tuple[float, np.ndarray]:
     """Seconds for one compile and `n_folds` fits, from those of `splits`; and their pooled scores.
 

@@ -8,9 +8,9 @@ from torch import nn
 
 from bench.harness import timed
 from genesift.device import Device
-from genesift.models.cnn import DROPOUT, FILTERS, HIDDEN_UNITS
-from genesift.models.degnet import KEPT, LAYERS
-from genesift.models.trainer import Examples, Training
+from genesift.models.neural.cnn import DROPOUT, FILTERS, HIDDEN_UNITS
+from genesift.models.neural.degnet import KEPT, LAYERS
+from genesift.models.neural.trainer import Examples, Training
 
 
 def degnet_seconds(
@@ -58,13 +58,11 @@ def _train(
     place = "cuda" if device == "gpu" else "cpu"
     network, loss, inputs, targets = (part.to(place) for part in (network, loss, inputs, targets))
     optimizer = torch.optim.Adam(network.parameters(), training.learning_rate, fused=True)
-    chance = np.random.default_rng(fold.seed)
+    rng = np.random.default_rng(fold.seed)
     batches = (
         rows
         for _ in range(steps + 3)
-        for rows in torch.as_tensor(chance.permutation(fold.train), device=place).split(
-            training.batch
-        )
+        for rows in torch.as_tensor(rng.permutation(fold.train), device=place).split(training.batch)
     )
 
     def update(count: int) -> None:

@@ -11,15 +11,15 @@ from bench import work
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
 from bench.inputs.counts import generated_counts
 from genesift import Cnn, Degnet
-from genesift.features.expression import log_expression
-from genesift.features.heatmaps import colour_cells, fit_heatmaps
-from genesift.features.pca import principal_components
-from genesift.models.cnn import HeatmapCNN
-from genesift.models.degnet import DEGnet, default_width
-from genesift.models.preset_network import train_folds
-from genesift.models.trainer import Examples, Training
+from genesift.data.expression import log_expression
+from genesift.differential.experiment import prepare
+from genesift.models.neural.cnn import HeatmapCNN
+from genesift.models.neural.degnet import DEGnet, default_width
+from genesift.models.neural.preset_network import train_folds
+from genesift.models.neural.trainer import Examples, Training
+from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
+from genesift.studies.cnn.pca import principal_components
 from genesift.studies.degnet import network_inputs
-from genesift.studies.differential import prepare
 
 
 def cases(options: Options) -> list[Case]:

@@ -16,8 +16,8 @@ from bench.harness import (
 )
 from bench.inputs.counts import count_files, generated_counts
 from genesift import Cnn, Degnet, cnn, degnet
-from genesift.features.fold_changes import LIBRARIES
-from genesift.sweep.summary import read_summary
+from genesift.differential.fold_changes import LIBRARIES
+from genesift.results.summary import read_summary
 
 STUDIES = {"cnn": (cnn, Cnn), "degnet": (degnet, Degnet)}
 _CLASSES = {"label": "condition"}

@@ -19,11 +19,11 @@ from bench.harness import (
 )
 from bench.inputs.counts import count_files, generated_counts
 from genesift import Contrast, differential_expression
-from genesift.features.design import remove_batch_effect
-from genesift.features.fold_changes import LIBRARIES
-from genesift.io.expression import read_expression
-from genesift.io.regulation import TOOLS, read_results
-from genesift.studies.differential import prepare
+from genesift.differential.design import remove_batch_effect
+from genesift.differential.experiment import prepare
+from genesift.differential.fold_changes import LIBRARIES
+from genesift.io.expression.matrices import read_expression
+from genesift.io.genes.regulation import TOOLS, read_results
 
 REAL_CASES = {
     "pasilla": ("untreated", None),

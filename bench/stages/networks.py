@@ -15,9 +15,9 @@ from bench.peers.flax_loop import plain_loop
 from bench.quality import level_with
 from genesift import ifs
 from genesift.models.base import Split
-from genesift.models.lstm import Lstm
-from genesift.models.mlp import Mlp
-from genesift.models.network import Network
+from genesift.models.neural.lstm import Lstm
+from genesift.models.neural.mlp import Mlp
+from genesift.models.neural.network import NeuralModel
 from genesift.sweep.study import prepare
 
 PINNED = {"epochs": 5, "batch": 256, "learning_rate": 1e-3, "min_steps": 0}
@@ -62,7 +62,7 @@ def _compiling() -> Iterator[list[float]]:
 
 
 def _consecutive(
-    model: Network, name: str, middle: int, count: int, options: Options
+    model: NeuralModel, name: str, middle: int, count: int, options: Options
 ) -> Iterator[Measurement]:
     table = load_table(options, name)
     splits, sizes = _splits(table, options), middle + 10 * np.arange(1 - count // 2, 1 + count // 2)

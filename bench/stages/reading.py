@@ -14,9 +14,9 @@ from bench.inputs.string_files import string_files
 from bench.inputs.tables import dense_table, load_table, table_file, table_names
 from bench.work import matrix_bytes
 from genesift.arrays import Matrix
-from genesift.io.identifiers import read_aliases
-from genesift.io.networks import read_network
-from genesift.io.tables import Table, read_table
+from genesift.io.genes.identifiers import read_aliases
+from genesift.io.genes.networks import read_network
+from genesift.io.tables.labelled import Table, read_table
 
 
 def cases(options: Options) -> list[Case]:

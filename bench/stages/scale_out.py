@@ -13,12 +13,12 @@ import pandas as pd
 
 from bench.harness import Case, Measurement, Options, Verdict, require, timed
 from bench.inputs.tables import dense_table, load_table
+from genesift.execution import cluster, runner
+from genesift.execution.checkpoints import Checkpoints, fingerprint
+from genesift.execution.clients import local_client
+from genesift.execution.engine import Engine
 from genesift.io.arrays import read_arrays
 from genesift.models.forest import Forest
-from genesift.sweep import cluster, runner
-from genesift.sweep.checkpoints import Checkpoints, fingerprint
-from genesift.sweep.clients import local_client
-from genesift.sweep.engine import Engine
 from genesift.sweep.study import prepare
 
 

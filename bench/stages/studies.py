@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bench.harness import Case, Measurement, Options, Verdict, measure_command, require
-from genesift.sweep.summary import read_summary
+from genesift.results.summary import read_summary
 
 
 def cases(options: Options) -> list[Case]:

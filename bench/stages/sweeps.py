@@ -22,12 +22,12 @@ from bench.harness import (
 from bench.inputs.tables import Table, load_table, table_file, table_names
 from genesift import ifs
 from genesift.io.arrays import read_arrays
-from genesift.io.tables import read_table
+from genesift.io.tables.labelled import read_table
 from genesift.models.fitted import Fitted
 from genesift.models.forest import Forest
 from genesift.models.registry import make_model
+from genesift.results.summary import read_summary
 from genesift.sweep.outcome import Sweep
-from genesift.sweep.summary import read_summary
 
 MODELS = ["forest", "logistic", "lstm"]
 

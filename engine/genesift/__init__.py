@@ -14,12 +14,12 @@ _EXPORTS = {
     "MRMRSelector": "ranking.selector",
     "ifs": "sweep.search",
     "IFSClassifier": "sweep.classifier",
-    "differential_expression": "studies.differential",
-    "Contrast": "studies.differential",
+    "differential_expression": "differential.experiment",
+    "Contrast": "options.differential",
     "degnet": "studies.degnet",
-    "Degnet": "studies.degnet",
-    "cnn": "studies.cnn",
-    "Cnn": "studies.cnn",
+    "Degnet": "options.differential",
+    "cnn": "studies.cnn.study",
+    "Cnn": "options.cnn",
 }
 __all__ = list(_EXPORTS)
 

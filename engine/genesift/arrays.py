@@ -2,14 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """Rows × features on the host: a float32 or float64 NumPy array, or a SciPy CSR array."""
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from genesift.models import trainer
+from genesift.models.neural import trainer
 from genesift_kernels.hypergeom import gpu
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from genesift import InputError, mrmr
-from genesift.io.rankings import read_ranking
+from genesift.io.genes.rankings import read_ranking
 
 NAMES = pd.Index(["a", "007", "=b", "kinase, active", "NA", "feature"])
 

@@ -1,8 +1,8 @@
 import pytest
 
 from genesift.errors import InputError
-from genesift.io.annotations import read_gaf, read_gene2go, read_gmt, read_kegg
-from genesift.io.ontology import read_ontology
+from genesift.io.genes.annotations import read_gaf, read_gene2go, read_gmt, read_kegg
+from genesift.io.genes.ontology import read_ontology
 
 OBO = """format-version: 1.2
 data-version: releases/2030-01-01

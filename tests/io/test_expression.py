@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from genesift.data.expression import usable_genes
 from genesift.errors import InputError
-from genesift.features.expression import usable_genes
-from genesift.io.counts import read_counts
-from genesift.io.expression import read_expression
-from genesift.io.frames import Layout, read_frame
-from genesift.io.gdc import read_clinical
-from genesift.io.regulation import read_known, read_results
-from genesift.io.samples import match_samples, patients, sample_column
-from genesift.io.tissues import by_gene
+from genesift.io.expression.counts import read_counts
+from genesift.io.expression.gdc import read_clinical
+from genesift.io.expression.matrices import read_expression
+from genesift.io.expression.samples import match_samples, patients, sample_column
+from genesift.io.expression.tissues import by_gene
+from genesift.io.genes.regulation import read_known, read_results
+from genesift.io.tables.frames import read_frame
+from genesift.options.reading import Layout
 
 HTSEQ_END = "__no_feature|900\n__ambiguous|7\n__alignment_not_unique|3"
 OLD_SHEET = "File ID|File Name|Project ID|Case ID|Sample ID|Sample Type"

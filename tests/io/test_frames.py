@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 from genesift.errors import InputError
-from genesift.io import delimited, streams
-from genesift.io.frames import Layout, find_column, read_frame, require_column, write_tsv
+from genesift.io import streams
+from genesift.io.tables import delimited
+from genesift.io.tables.frames import find_column, read_frame, require_column, write_tsv
+from genesift.options.reading import Layout
 
 CLEAN = "gene,kind,level,count\nNA,é,1.5,3\n007,b,-0.25,4\nTP53,b,1000.0,5\n"
 EXPECTED = {

@@ -5,7 +5,7 @@ import pytest
 
 from genesift.errors import InputError
 from genesift.features.labels import match_labels
-from genesift.io.identifiers import (
+from genesift.io.genes.identifiers import (
     AMBIGUOUS,
     OUTSIDE,
     UNKNOWN,

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from genesift.errors import InputError
-from genesift.io.networks import read_network
-from genesift.io.records import Records
+from genesift.io.genes.networks import read_network
+from genesift.io.tables.records import Records
 from genesift_kernels.device import gpu_available
 
 STRING = "protein1 protein2 combined_score\nB A 400\nA B 400\nA C 900\nC C 999\nC D 399\n"

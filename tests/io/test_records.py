@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from genesift.errors import InputError
-from genesift.io.records import CODED, Records, peek
+from genesift.io.tables.records import CODED, Records, peek
 
 
 @pytest.fixture

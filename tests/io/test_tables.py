@@ -11,8 +11,8 @@ from scipy import sparse
 from genesift.arrays import dense
 from genesift.errors import InputError
 from genesift.io import h5ad
-from genesift.io.frames import Layout
-from genesift.io.tables import read_table
+from genesift.io.tables.labelled import read_table
+from genesift.options.reading import Layout
 
 VALUES = np.array([[0.5, 3], [1.5, 0], [0, 7], [2.25, 1], [4, 1], [0.125, 9]])
 FRAME = pd.DataFrame(VALUES, columns=["IDS", "7157"]).assign(Class=[1, 0, 1, 0, 1, 0])

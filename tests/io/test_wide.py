@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from genesift.errors import InputError
-from genesift.io import delimited, wide
-from genesift.io.tables import read_table
+from genesift.io.tables import delimited, wide
+from genesift.io.tables.labelled import read_table
 
 VALUES = np.random.default_rng(0).normal(size=(8, 1200))
 FRAME = pd.DataFrame(VALUES).add_prefix("g")

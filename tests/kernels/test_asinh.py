@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from genesift_kernels.asinh import asinh, asinh_moments
+from genesift_kernels.columns.asinh import asinh, asinh_moments
 
 
 @pytest.mark.parametrize(("dtype", "last_places"), [(np.float32, 1), (np.float64, 8)])

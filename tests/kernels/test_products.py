@@ -3,10 +3,10 @@ import pytest
 from scipy import sparse
 
 from genesift.device import namespace
-from genesift_kernels.columns import gather_columns
+from genesift_kernels.columns.gather import gather_columns
 from genesift_kernels.device import to_host
-from genesift_kernels.products import add_product, padded, times_vectors
-from genesift_kernels.rbf import Kernel
+from genesift_kernels.distances.rbf import Kernel
+from genesift_kernels.linear.products import add_product, padded, times_vectors
 
 
 def small_integers(rows, columns, seed=0):

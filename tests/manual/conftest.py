@@ -28,12 +28,12 @@ def write_go(gaf, obo):
     save(gaf, ["!gaf-version: 2.2", *rows])
 
 
-def write_downloads(folder, chance):
+def write_downloads(folder, rng):
     folder.mkdir()
     proteins = [f"9606.ENSP{number:011}" for number in range(N_GENES)]
     ensembl = [f"ENSG{number:011}" for number in range(N_GENES)]
-    ends = chance.integers(N_GENES, size=2000)
-    pairs = zip(ends, ends // 20 * 20 + chance.integers(20, size=2000), strict=True)
+    ends = rng.integers(N_GENES, size=2000)
+    pairs = zip(ends, ends // 20 * 20 + rng.integers(20, size=2000), strict=True)
     links = (f"{proteins[first]} {proteins[second]} 900" for first, second in pairs)
     save(folder / "9606.protein.links.v12.0.txt.gz", ["protein1 protein2 combined_score", *links])
     aliases = ["#string_protein_id\talias\tsource"]
@@ -52,14 +52,14 @@ def write_downloads(folder, chance):
     atlas.to_csv(folder / "proteinatlas.current.tsv.zip", sep="\t", index=False)
 
 
-def write_expression(folder, chance):
+def write_expression(folder, rng):
     names = pd.Index([f"S{number}" for number in range(16)], name="sample")
     condition = np.tile(["normal", "tumour"], 8)
     samples = pd.DataFrame({"condition": condition, "sample_type": condition}, names)
     samples.to_csv(folder / "samples.tsv", sep="\t")
-    changes = chance.normal(0, 1.5, N_GENES)
-    means = chance.lognormal(5, 1, (N_GENES, 1)) * 2 ** np.outer(changes, condition == "tumour")
-    drawn = chance.negative_binomial(10, 10 / (10 + means))
+    changes = rng.normal(0, 1.5, N_GENES)
+    means = rng.lognormal(5, 1, (N_GENES, 1)) * 2 ** np.outer(changes, condition == "tumour")
+    drawn = rng.negative_binomial(10, 10 / (10 + means))
     counts = pd.DataFrame(drawn, pd.Index(GENES, name="gene"), names)
     for name in ("counts", "expression", "new-expression"):
         counts.to_csv(folder / f"{name}.tsv", sep="\t")
@@ -70,11 +70,11 @@ def write_expression(folder, chance):
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    chance = np.random.default_rng(0)
-    table = pd.DataFrame(chance.normal(size=(40, 12))).add_prefix("g")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 12))).add_prefix("g")
     table.to_csv(tmp_path / "new-samples.csv", index=False)
     table.assign(label=table["g0"] > 0).to_csv(tmp_path / "table.csv", index=False)
-    write_downloads(tmp_path / "data", chance)
-    write_expression(tmp_path, chance)
+    write_downloads(tmp_path / "data", rng)
+    write_expression(tmp_path, rng)
     monkeypatch.chdir(tmp_path)
     return tmp_path

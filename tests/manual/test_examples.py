@@ -13,8 +13,8 @@ import pytest
 import typer
 
 from genesift.cli import app
-from genesift.io.addresses import Release
-from genesift.studies.config import SweepConfig, load_config, shipped_configs
+from genesift.commands.config import SweepConfig, load_config, shipped_configs
+from genesift.options.genes import Release
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

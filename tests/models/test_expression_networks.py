@@ -3,16 +3,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from genesift.models.cnn import HeatmapCNN
-from genesift.models.degnet import DEGnet, default_width
+from genesift.models.neural.cnn import HeatmapCNN
+from genesift.models.neural.degnet import DEGnet, default_width
 
 
 def random_weights(network, inputs):
-    chance = np.random.default_rng(0)
-    weights = network.initial_weights(inputs.shape[1:], chance)
-    return {
-        name: chance.normal(0, 0.3, array.shape).astype("f4") for name, array in weights.items()
-    }
+    rng = np.random.default_rng(0)
+    weights = network.initial_weights(inputs.shape[1:], rng)
+    return {name: rng.normal(0, 0.3, array.shape).astype("f4") for name, array in weights.items()}
 
 
 def plain_cnn(weights, cells):

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 from genesift import InputError, ifs
-from genesift.models import network, trainer
-from genesift.models.cnn import HeatmapCNN
-from genesift.models.degnet import DEGnet
-from genesift.models.lstm import Lstm
-from genesift.models.preset_network import train_folds
+from genesift.models.neural import network, trainer
+from genesift.models.neural.cnn import HeatmapCNN
+from genesift.models.neural.degnet import DEGnet
+from genesift.models.neural.lstm import Lstm
+from genesift.models.neural.preset_network import train_folds
 
 on_a_gpu = pytest.mark.parametrize(
     "device", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)], indirect=True
@@ -17,9 +17,9 @@ on_a_gpu = pytest.mark.parametrize(
 
 
 def table():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     y = np.arange(90) % 3
-    X = chance.normal(size=(90, 30)).astype(np.float32)
+    X = rng.normal(size=(90, 30)).astype(np.float32)
     X[:, :3] += 3 * np.eye(3)[y]
     return sparse.csr_array(X * (X > 0.3)), y
 
@@ -63,6 +63,6 @@ def test_a_gpu_that_jax_cannot_use_is_refused_before_the_ranking(emulated_gpu, m
         raise RuntimeError(f"Unknown backend {backend}")
 
     monkeypatch.setattr("jax.local_devices", no_backend)
-    monkeypatch.setattr("genesift.sweep.jobs.rank", None)
+    monkeypatch.setattr("genesift.execution.jobs.rank", None)
     with pytest.raises(InputError, match="JAX finds no GPU"):
         ifs(*table(), "lstm", device="gpu")

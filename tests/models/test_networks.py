@@ -8,19 +8,19 @@ import pytest
 from scipy import sparse
 from scipy.special import expit, softmax
 
-from genesift.models import trainer
 from genesift.models.base import Split
-from genesift.models.lstm import Lstm
-from genesift.models.mlp import Mlp
-from genesift.models.network import bucket
+from genesift.models.neural import trainer
+from genesift.models.neural.lstm import Lstm
+from genesift.models.neural.mlp import Mlp
+from genesift.models.neural.network import bucket
 
 NETWORKS = [Lstm(), Lstm(time_steps=3), Mlp()]
 
 
 def split(n_train=100, seed=0):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     y = np.arange(150) % 3
-    X = chance.normal(size=(150, 40)).astype(np.float32)
+    X = rng.normal(size=(150, 40)).astype(np.float32)
     X[:, :3] += 3 * np.eye(3)[y]
     return Split(X, y, np.arange(n_train), np.arange(120, 150), np.arange(40), 3, seed=seed)
 
@@ -51,10 +51,10 @@ def test_sparse_input_and_the_labels_of_test_rows_change_nothing():
 
 @pytest.mark.parametrize("model", [Lstm(), Mlp(units=7)], ids=["lstm", "mlp"])
 def test_skipping_zeros_trains_the_same_network(model):
-    chance, fold = np.random.default_rng(1), split()
-    rare = chance.exponential(size=(150, 800)) * (chance.random((150, 800)) < 0.1)
+    rng, fold = np.random.default_rng(1), split()
+    rare = rng.exponential(size=(150, 800)) * (rng.random((150, 800)) < 0.1)
     X = np.hstack([fold.X, rare], dtype=np.float32) * (np.arange(150) != 3)[:, None]
-    fold = replace(fold, X=X, order=chance.permutation(840))
+    fold = replace(fold, X=X, order=rng.permutation(840))
     thin, sizes = replace(fold, X=sparse.csr_array(X)), np.array([513, 700, 840])
     model = replace(model, batch=32, small_table_steps=40)
     assert model.skips_zeros(thin, 513)

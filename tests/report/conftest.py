@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genesift.models.registry import make_model
-from genesift.studies.sweeping import SweepPlan, sweep_table
-from genesift.sweep.search import Compute
-from genesift.sweep.settings import Search
+from genesift.commands.sweep import sweep_table
+from genesift.options.data import Columns
+from genesift.options.sweep import Compute, SweepPlan
 
 
 @pytest.fixture(scope="session")
@@ -27,10 +26,10 @@ def swept(tmp_path_factory):
             table.insert(0, "id", [f"{ids}{row + 7 * seed}" for row in range(len(codes))])
         folder = tmp_path_factory.mktemp("sweep")
         table.to_parquet(folder / "table.parquet")
-        plan = SweepPlan(
-            models={name: make_model(name) for name in models}, search=Search(folds=3, **search)
+        plan = SweepPlan(models=models, folds=3, **search)
+        sweep_table(
+            folder / "table.parquet", folder / "out", plan, Columns(), Compute(device="cpu")
         )
-        sweep_table(folder / "table.parquet", folder / "out", plan, Compute(device="cpu"))
         return folder / "out"
 
     return sweep

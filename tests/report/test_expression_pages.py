@@ -4,13 +4,13 @@ import pytest
 from scipy.stats import binomtest
 
 from genesift.arrays import Labels
+from genesift.evaluation.folds import Fold
 from genesift.io.arrays import write_arrays
-from genesift.io.frames import write_tsv
+from genesift.io.tables.frames import write_tsv
 from genesift.report.degnet import wilson_interval
 from genesift.report.page import write_report
+from genesift.results.summary import write_summary
 from genesift.studies.held_out import HeldOut
-from genesift.sweep.folds import Fold
-from genesift.sweep.summary import write_summary
 
 TRUTH = np.arange(100) % 2
 GENES = {"read": 100, "kept": 100, "dropped": {}}

@@ -156,9 +156,9 @@ def test_an_edited_summary_and_a_misspelt_folder_get_messages(genesift, folder):
 
 @pytest.mark.parametrize("n_classes", [2, 20])
 def test_roc_and_confusion_agree_with_scikit_learn(n_classes):
-    chance = np.random.default_rng(n_classes)
-    truth = chance.integers(n_classes, size=400).astype(np.uint8)
-    scores = chance.integers(9, size=(400, n_classes)) + 2.0 * np.eye(n_classes)[truth]
+    rng = np.random.default_rng(n_classes)
+    truth = rng.integers(n_classes, size=400).astype(np.uint8)
+    scores = rng.integers(9, size=(400, n_classes)) + 2.0 * np.eye(n_classes)[truth]
     positive = 0 if n_classes == 2 else None
     predictions = Predictions(truth, {"m": scores}, [""] * n_classes, positive)
     assert (predictions.confusion("m") == metrics.confusion_matrix(truth, scores.argmax(1))).all()

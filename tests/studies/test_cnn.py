@@ -7,7 +7,7 @@ import pytest
 from bench.inputs.counts import generated_counts
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays
-from genesift.studies import cnn as study
+from genesift.studies.cnn import study
 
 COUNTS, SAMPLES, TRUTH = generated_counts(200, 40)
 SAMPLES["patient"] = np.arange(40) % 20

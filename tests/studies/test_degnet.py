@@ -7,10 +7,11 @@ from scipy.stats import false_discovery_control, hypergeom
 from sklearn.metrics import roc_auc_score
 
 from bench.inputs.counts import generated_counts
+from genesift.differential.experiment import differential_expression
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays
+from genesift.options.differential import Contrast
 from genesift.studies import degnet as study
-from genesift.studies.differential import Contrast, differential_expression
 
 COUNTS, SAMPLES, TRUTH = generated_counts(400, 12)
 RESULTS = pd.DataFrame({"deseq2": TRUTH, "edger": TRUTH, "voom": TRUTH, "padj": 0.01})
@@ -128,8 +129,8 @@ def test_de_writes_its_table_but_not_over_an_input(genesift, arguments, tmp_path
 
 
 def test_enrich_gives_scipys_p_and_q_through_aliases(genesift, tmp_path):
-    chance = np.random.default_rng(0)
-    sets = [chance.choice(120, size, replace=False) for size in chance.integers(5, 60, 25)]
+    rng = np.random.default_rng(0)
+    sets = [rng.choice(120, size, replace=False) for size in rng.integers(5, 60, 25)]
     listed = [gene for gene in sets[0] if gene < 100]
     files = {
         "list": [f"ENSG{gene}.2" for gene in listed],

@@ -19,9 +19,9 @@ from genesift.sweep.study import prepare
 
 
 def table(n_rows=90, n_columns=25, n_classes=2, seed=0):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     y = np.arange(n_rows) % n_classes
-    X = chance.normal(size=(n_rows, n_columns))
+    X = rng.normal(size=(n_rows, n_columns))
     X[:, [3, 7]] += 2.0 * y[:, None]
     return pd.DataFrame(X).add_prefix("f"), y
 
@@ -80,10 +80,10 @@ def test_noise_scores_near_chance_unless_it_is_ranked_on_all_rows():
 
 
 def test_patients_stay_on_one_side():
-    chance = np.random.default_rng(3)
+    rng = np.random.default_rng(3)
     patient = np.arange(20).repeat(5)
-    X = chance.normal(size=(20, 40))[patient] + chance.normal(0, 0.01, (100, 40))
-    y = chance.permutation(np.arange(20) % 2)[patient]
+    X = rng.normal(size=(20, 40))[patient] + rng.normal(0, 0.01, (100, 40))
+    y = rng.permutation(np.arange(20) % 2)[patient]
     grouped = ifs(X, y, "knn", groups=patient, sizes=[40], repeats=3)
     assert len(grouped.folds) == 30
     assert not any(set(patient[train]) & set(patient[test]) for train, test in grouped.folds)
@@ -143,10 +143,10 @@ def test_sparse_and_dense_tables_agree():
 
 
 def test_baselines_and_the_score_outside_large_families():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     y = (np.arange(400) < 100).astype(int)
     in_family = np.arange(400) < 50
-    X = np.column_stack([in_family, chance.random(400)])
+    X = np.column_stack([in_family, rng.random(400)])
     clusters = np.where(in_family, 0, np.arange(400))
     sweep = ifs(X, y, "tree", sizes=[1], clusters=clusters, degree=5 + 90 * y)
     assert sweep.best.metrics["youden"] == 0.5

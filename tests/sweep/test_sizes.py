@@ -1,6 +1,7 @@
 import numpy as np
 
-from genesift.sweep.sizes import best_index, compact_index, first_pass, second_pass
+from genesift.evaluation.estimate import best_index, compact_index
+from genesift.sweep.sizes import first_pass, second_pass
 
 
 def test_the_first_pass_ends_with_all_features():

@@ -1,4 +1,4 @@
-"""The command line: parses arguments, calls the library and prints."""
+"""The command line: parses arguments, calls a command and prints."""
 
 import atexit
 import gc
@@ -7,11 +7,12 @@ from importlib import import_module
 from genesift.cli.app import app
 
 # Importing a module adds its commands, in the order that the help lists them.
-for _name in ("run", "fetch", "label", "encode", "rank", "sweep", "report", "expression", "doctor"):
+for _name in ("studies", "tables", "genes", "expression", "tools"):
     import_module(f"genesift.cli.{_name}")
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit."""
     # Importing pandas and Numba makes some 100,000 lasting objects. Searching them for cycles,
     # on the way in and again at exit, would be a third of a short command.
     gc.set_threshold(1_000_000)

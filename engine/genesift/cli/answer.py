@@ -1,9 +1,8 @@
 """A study's summary in a few lines."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import typer
 
 _COLUMNS = {
     "accuracy": "acc",
@@ -15,11 +14,12 @@ _COLUMNS = {
 }
 
 
-def print_answer(summary: dict[str, Any], out: Path) -> None:
-    (_print_sweep if summary["study"] == "sweep" else _print_held_out)(summary, out)
+def answer(summary: dict[str, Any], out: Path) -> str:
+    """What a command prints for the summary of its results folder `out`."""
+    return "\n".join((_sweep if summary["study"] == "sweep" else _held_out)(summary, out))
 
 
-def _print_sweep(summary: dict[str, Any], out: Path) -> None:
+def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
     settings, winner = summary["settings"], summary["winner"]
     metric = settings["metric"]
     header = "model", "best size", "compact", f"peak {metric}", "estimate", "95% interval"
@@ -41,36 +41,36 @@ def _print_sweep(summary: dict[str, Any], out: Path) -> None:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for name, *cells in (header, *rows):
         aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        typer.echo("  ".join([name.ljust(widths[0]), *aligned]).rstrip())
+        yield ("  ".join([name.ljust(widths[0]), *aligned]).rstrip())
 
-    typer.echo(
+    yield (
         f"\nBest: {winner['model']} on the top {winner['best_size']:,} of "
         f"{summary['data']['features']:,} features; {metric} {winner['estimate']:.3f} "
         f"({_interval(winner)}), corrected for that choice."
     )
     if families := summary["families"]:
-        typer.echo(
+        yield (
             "Without the large clusters of near-identical genes, "
             f"its peak youden is {families['youden'][winner['model']]:.3f}."
         )
     if settings["protocol"] == "paper":
-        typer.echo("Protocol paper: the ranking saw the test rows, so these scores are optimistic.")
-    typer.echo(f"Report: {out / 'report.html'}")
+        yield ("Protocol paper: the ranking saw the test rows, so these scores are optimistic.")
+    yield (f"Report: {out / 'report.html'}")
 
 
 def _interval(entry: dict[str, Any]) -> str:
     return "{:.3f} to {:.3f}".format(*entry["interval"])
 
 
-def _print_held_out(summary: dict[str, Any], out: Path) -> None:
+def _held_out(summary: dict[str, Any], out: Path) -> Iterator[str]:
     width = max(map(len, summary["models"]))
-    typer.echo("model".ljust(width) + "".join(f"{title:>13}" for title in _COLUMNS))
+    yield ("model".ljust(width) + "".join(f"{title:>13}" for title in _COLUMNS))
     for name, model in summary["models"].items():
-        typer.echo(name.ljust(width) + "".join(f"{model[key]:13.3f}" for key in _COLUMNS.values()))
-    typer.echo(f"\n{_what_was_tested(summary)}")
+        yield (name.ljust(width) + "".join(f"{model[key]:13.3f}" for key in _COLUMNS.values()))
+    yield (f"\n{_what_was_tested(summary)}")
     if summary["positive"] is not None:
-        typer.echo(f"Positive class: {summary['positive']}.")
-    typer.echo(f"Results: {out}")
+        yield (f"Positive class: {summary['positive']}.")
+    yield (f"Results: {out}")
 
 
 def _what_was_tested(summary: dict[str, Any]) -> str:

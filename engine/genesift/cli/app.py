@@ -1,12 +1,15 @@
-"""The Typer application, and the options that commands share."""
+"""The Typer application, and how a function becomes one of its commands."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from genesift import __version__
-from genesift.device import DeviceChoice
+from genesift.cli.console import working
+from genesift.cli.flags import is_group, parameters, parsed
 
 app = typer.Typer(
     help="Find which features separate classes of genes or samples, and how well.",
@@ -16,23 +19,42 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-DeviceOption = Annotated[DeviceChoice, typer.Option(help="Where to compute.")]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seed for all random choices.")]
 OutFile = Annotated[Path, typer.Option("--out", metavar="FILE", help="File to write.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write.")]
-OverwriteOption = Annotated[
+Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace results from other data or settings.")
 ]
-TableArgument = Annotated[
-    Path, typer.Argument(help="CSV, TSV, Excel, Parquet or .h5ad file, one row per sample.")
-]
-LabelOption = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Class column.  [default: label or class]")
-]
-GroupsOption = Annotated[
-    str | None,
-    typer.Option(metavar="COLUMN", help="Rows that share this value stay in one fold."),
-]
+Results = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+
+
+def command(example: str) -> Callable[[Callable[..., str | None]], None]:
+    """A decorator that adds a function as a command, with `example` at the end of its help.
+
+    A parameter that is annotated with an `Options` class stands for all its options, and one
+    called `progress` gets the callback of the progress bars. Returned text is printed.
+    """
+
+    def add(function: Callable[..., str | None]) -> None:
+        own = signature(function).parameters
+        groups = {name: p.annotation for name, p in own.items() if is_group(p.annotation)}
+        plain = [p for name, p in own.items() if name not in {*groups, "progress"}]
+
+        def run(**arguments: Any) -> None:
+            with working() as progress:
+                values = {p.name: arguments[p.name] for p in plain}
+                values |= {name: parsed(group, arguments) for name, group in groups.items()}
+                answer = function(**values, **{"progress": progress} if "progress" in own else {})
+            if answer:
+                typer.echo(answer)
+
+        shown = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in plain]
+        shown += (p for group in groups.values() for p in parameters(group))
+        run.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in shown}
+        run.__doc__ = function.__doc__
+        app.command(function.__name__, epilog=f"Example: {example}")(run)
+
+    return add
 
 
 def _print_version(asked: bool) -> None:

@@ -1,1 +1,1 @@
-"""Labels, enrichment scores, fold changes and PCA images."""
+"""From genes to features: labels, memberships, enrichment scores and clusters."""

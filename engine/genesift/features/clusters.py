@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.features.enrichment import as_pattern
-from genesift_kernels.jaccard import linked_rows
+from genesift_kernels.distances.jaccard import linked_rows
 
 
 def neighbourhood_clusters(adjacency: Any) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from genesift.errors import InputError, listing
 from genesift.features.memberships import in_brackets
-from genesift.io.identifiers import Identifiers, count_losses
+from genesift.io.genes.identifiers import Identifiers, count_losses
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,7 @@
 """From annotation files to the terms that each of a list of genes belongs to."""
 
 import logging
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from genesift.errors import InputError, listing
-from genesift.io.annotations import (
+from genesift.io.genes.annotations import (
     GeneSets,
     incidence,
     read_gaf,
@@ -18,43 +17,11 @@ from genesift.io.annotations import (
     read_gmt,
     read_kegg,
 )
-from genesift.io.identifiers import Identifiers, count_losses
-from genesift.io.ontology import read_ontology
+from genesift.io.genes.identifiers import Identifiers, count_losses
+from genesift.io.genes.ontology import read_ontology
+from genesift.options.genes import Annotations
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Annotations:
-    """Annotation files, and how to read them."""
-
-    gaf: Path | None = None
-    gene2go: Path | None = None
-    obo: Path | None = None
-    kegg: Path | None = None
-    kegg_names: Path | None = None
-    gmt: tuple[Path, ...] = ()
-    taxon: int | None = None
-    """The species to take from gene2go."""
-    regulates: bool = False
-    """Also propagate GO annotations over `regulates` links."""
-
-    def __post_init__(self) -> None:
-        has_go = bool(self.gaf or self.gene2go)
-        if self.gaf and self.gene2go:
-            raise InputError("give GO annotations as --gaf or as --gene2go, not both")
-        if has_go != bool(self.obo):
-            raise InputError("GO needs both its annotations (--gaf or --gene2go) and --obo")
-        if self.kegg_names and not self.kegg:
-            raise InputError("--kegg-names needs --kegg")
-        if not (has_go or self.kegg or self.gmt):
-            raise InputError("no annotations were given; pass --gaf and --obo, --kegg or --gmt")
-
-    def files(self) -> dict[str, Path]:
-        """Every file that is given, by its role."""
-        given = {field.name: getattr(self, field.name) for field in fields(self)}
-        paths = {role: path for role, path in given.items() if isinstance(path, Path)}
-        return paths | {f"gmt {number}": path for number, path in enumerate(self.gmt, start=1)}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Where the public databases keep their files, and what each is called once downloaded."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from genesift.errors import InputError, require_choice
+from genesift.options.genes import HUMAN, Release
 
-HUMAN = 9606
 COMPRESSED = (".gz", ".zip")
 
 _STRING = "https://stringdb-downloads.org/download"
@@ -47,11 +46,6 @@ _SPECIES = {
     4932: ("YEAST", "sce"),
     3702: ("ARATH", "ath"),
 }
-_RELEASE_FORMS = {
-    "string": (r"\d+(\.\d+)?", "a version such as 12.0"),
-    "go": (r"current|\d{4}-\d\d-\d\d", "'current' or a date such as 2026-07-01"),
-    "atlas": (r"current|\d+", "'current' or a version such as 24"),
-}
 
 
 @dataclass(frozen=True)
@@ -61,65 +55,43 @@ class Remote:
     release: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Release:
-    """Which species and releases to download."""
+def remotes(release: Release) -> dict[str, Remote]:
+    """The files to download, by role. The atlas is for humans only."""
+    for role in release.addresses:
+        require_choice("address", role, ADDRESSES)
+    templates = dict(ADDRESSES)
+    if release.go != "current":
+        templates["obo"] = _PAST_OBO
+        if release.go < "2026-06" and release.taxon == HUMAN:
+            templates["gaf"] = _GAF_BEFORE_JUNE_2026
+    templates |= release.addresses
+    if not release.kegg:
+        del templates["kegg"], templates["kegg_names"]
+    if release.taxon != HUMAN:
+        del templates["atlas"]
+    return {role: _remote(release, role, template) for role, template in templates.items()}
 
-    taxon: int = HUMAN
-    string: str = "12.0"
-    go: str = "current"
-    atlas: str = "current"
-    kegg: bool = False
-    addresses: dict[str, str] = field(default_factory=dict)
-    """Replacements for entries of `ADDRESSES`."""
-    timeout: float = 60
-    """Seconds that a server may stay silent."""
-    retries: int = 3
 
-    def __post_init__(self) -> None:
-        for name, (pattern, form) in _RELEASE_FORMS.items():
-            if not re.fullmatch(pattern, getattr(self, name)):
-                raise InputError(f"{name} must be {form}, not {getattr(self, name)!r}")
-        if not (self.timeout > 0 and self.retries >= 0):
-            raise InputError("timeout must be above 0, and retries at least 0")
-        for role in self.addresses:
-            require_choice("address", role, ADDRESSES)
-        self.remotes()
-
-    def remotes(self) -> dict[str, Remote]:
-        """The files to download, by role. The atlas is for humans only."""
-        templates = dict(ADDRESSES)
-        if self.go != "current":
-            templates["obo"] = _PAST_OBO
-            if self.go < "2026-06" and self.taxon == HUMAN:
-                templates["gaf"] = _GAF_BEFORE_JUNE_2026
-        templates |= self.addresses
-        if not self.kegg:
-            del templates["kegg"], templates["kegg_names"]
-        if self.taxon != HUMAN:
-            del templates["atlas"]
-        return {role: self._remote(role, template) for role, template in templates.items()}
-
-    def _remote(self, role: str, template: str) -> Remote:
-        parts = {name: getattr(self, name) for name in ("taxon", "string", "go", "atlas")}
-        parts["atlas_site"] = "www" if self.atlas == "current" else f"v{self.atlas}"
-        parts["go_site"] = (
-            "https://current.geneontology.org"
-            if self.go == "current"
-            else f"https://release.geneontology.org/{self.go}"
-        )
-        if self.taxon in _SPECIES:
-            parts["go_species"], parts["kegg_species"] = _SPECIES[self.taxon]
-        try:
-            url = template.format_map(parts)
-        except (KeyError, ValueError) as error:
-            raise InputError(
-                f"the address of {role!r} needs {error}, which is not known for taxon "
-                f"{self.taxon}; give the whole address with --address {role}=URL"
-            ) from None
-        if urlsplit(url).scheme not in ("http", "https"):
-            raise InputError(f"the address of {role!r} must start with https://, not be {url!r}")
-        name, setting = _FILES[role]
-        suffix = PurePosixPath(urlsplit(url).path).suffix
-        name = name.format_map(parts) + (suffix if suffix in COMPRESSED else "")
-        return Remote(url, name, parts[setting] if setting else "current")
+def _remote(release: Release, role: str, template: str) -> Remote:
+    parts = {name: getattr(release, name) for name in ("taxon", "string", "go", "atlas")}
+    parts["atlas_site"] = "www" if release.atlas == "current" else f"v{release.atlas}"
+    parts["go_site"] = (
+        "https://current.geneontology.org"
+        if release.go == "current"
+        else f"https://release.geneontology.org/{release.go}"
+    )
+    if release.taxon in _SPECIES:
+        parts["go_species"], parts["kegg_species"] = _SPECIES[release.taxon]
+    try:
+        url = template.format_map(parts)
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"the address of {role!r} needs {error}, which is not known for taxon "
+            f"{release.taxon}; give the whole address with --address {role}=URL"
+        ) from None
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise InputError(f"the address of {role!r} must start with https://, not be {url!r}")
+    name, setting = _FILES[role]
+    suffix = PurePosixPath(urlsplit(url).path).suffix
+    name = name.format_map(parts) + (suffix if suffix in COMPRESSED else "")
+    return Remote(url, name, parts[setting] if setting else "current")

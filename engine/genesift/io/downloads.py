@@ -10,8 +10,8 @@ import requests
 from genesift.errors import InputError
 from genesift.io.addresses import COMPRESSED
 from genesift.io.files import replacing
-from genesift.io.records import peek
 from genesift.io.streams import unpacked
+from genesift.io.tables.records import peek
 from genesift.progress import Progress, silent
 
 _ADVICE = {

@@ -57,7 +57,7 @@ def read_record(path: Path) -> dict[str, Any]:
     with _opened(path) as file:
         if "uns/genesift" not in file:
             return {}
-        record = json.loads(read_elem(file["uns/genesift"]))
+        record = json.loads(str(read_elem(file["uns/genesift"])))
         if record["format"] > FORMAT:
             raise InputError(f"is in format {record['format']}, which needs a newer genesift")
         return record

@@ -5,7 +5,7 @@ import numpy as np
 from genesift.arrays import Matrix, is_sparse
 from genesift.models.base import Split
 from genesift.models.scaling import Scaling
-from genesift_kernels.columns import gather_columns
+from genesift_kernels.columns.gather import gather_columns
 
 
 def ranked_block(split: Split, rows: np.ndarray, size: int) -> Matrix:

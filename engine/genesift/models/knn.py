@@ -11,8 +11,8 @@ from genesift.models.base import Model, Split
 from genesift.models.checks import require_count
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import over_all_classes
-from genesift_kernels.neighbours import add_and_vote
-from genesift_kernels.products import padded
+from genesift_kernels.distances.neighbours import add_and_vote
+from genesift_kernels.linear.products import padded
 
 _DISTANCES_AT_ONCE = 1 << 26
 _COLUMNS_AT_ONCE = 128

@@ -14,10 +14,10 @@ from genesift.device import Device
 from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
-from genesift.models.newton import Problem, log_probabilities
+from genesift.models.newton import Objective, log_probabilities
 from genesift.models.probabilities import over_all_classes
 from genesift.models.scaling import Scaling
-from genesift_kernels.products import LANES
+from genesift_kernels.linear.products import LANES
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class Logistic(Model):
         for widths in np.split(1 + sizes, range(len(sizes) % LANES or LANES, len(sizes), LANES)):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
             by_row = block.tocsr() if is_sparse(block) else block
-            problem = Problem(by_row, block.T, labels, weights.astype(np.float32), widths)
+            objective = Objective(by_row, block.T, labels, weights.astype(np.float32), widths)
             # Sparse products use Numba's threads, which idle BLAS threads would slow by spinning.
             with _thread_pools().limit(limits=1 if is_sparse(block) else None, user_api="blas"):
                 last = np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])])
-                coefficients = problem.solve(last)
+                coefficients = objective.solve(last)
             last = coefficients[:, -1]
             yield coefficients
 

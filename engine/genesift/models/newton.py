@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genesift.arrays import Matrix
-from genesift_kernels.products import times_vectors
+from genesift_kernels.linear.products import times_vectors
 
 _TOLERANCE = 1e-2
 """The bound on the coefficients' relative error. The true error is far smaller."""
@@ -29,7 +29,7 @@ Operator = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Problem:
+class Objective:
     """Minimise the weighted cross-entropy plus half the squared coefficients, per subset."""
 
     design: Matrix

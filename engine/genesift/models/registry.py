@@ -6,6 +6,7 @@ from typing import Any
 
 from genesift.errors import InputError, require_choice
 from genesift.models.base import Model
+from genesift.options.base import checked
 
 _HOMES = {
     "lstm": "lstm.Lstm",
@@ -33,7 +34,7 @@ def make_model(name: str, **settings: Any) -> Model:
     kind = model_class(name)
     for setting in settings:
         require_choice(f"{name} setting", setting, (field.name for field in fields(kind)))
-    return kind(**settings)
+    return kind(**{key: checked(kind, key, value) for key, value in settings.items()})
 
 
 def as_models(models: Any) -> dict[str, Model]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from genesift.arrays import Matrix, dense, is_sparse
-from genesift_kernels.asinh import asinh, asinh_moments
+from genesift_kernels.columns.asinh import asinh, asinh_moments
 
 _USUAL_PEAK = (1.0, 8.0)
 """A mostly-zero column is left alone while its largest asinh lies here (1.2 to 1,500 raw)."""

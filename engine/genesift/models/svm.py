@@ -17,8 +17,8 @@ from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
 from genesift_kernels.device import free_memory
-from genesift_kernels.products import add_product, padded
-from genesift_kernels.rbf import Kernel, optimise_pairs
+from genesift_kernels.distances.rbf import Kernel, optimise_pairs
+from genesift_kernels.linear.products import add_product, padded
 
 _TOLERANCE = 1e-3
 """The largest violation of the optimality conditions at the end, as in LIBSVM."""

@@ -1,39 +1,21 @@
 """Cutting each column into a few states."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import isfinite
-from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from genesift.arrays import Matrix, is_sparse
-from genesift.errors import InputError, require_choice
+from genesift.errors import InputError
+from genesift.options.ranking import BinningOptions
 from genesift_kernels.mutual_info.packing import pack, summarize
 from genesift_kernels.mutual_info.planes import MOST_STATES, Planes
-
-BinningRule = Literal["sd", "quantile", "states"]
 
 _BLOCK_CELLS = 2**23
 
 
-@dataclass(frozen=True, kw_only=True)
-class Binning:
-    binning: BinningRule = "sd"
-    """`sd` cuts at mean ± `width` sample SD, `quantile` into `bins` equal parts, and `states`
-    takes every distinct value as a state."""
-    width: float = 0.5
-    bins: int = 3
-
-    def __post_init__(self) -> None:
-        require_choice("binning", self.binning, get_args(BinningRule))
-        if not (isfinite(self.width) and self.width >= 0):
-            raise InputError(f"width must be a finite number, at least 0, not {self.width}")
-        if self.bins not in range(2, MOST_STATES + 1):
-            raise InputError(
-                f"bins must be a whole number from 2 to {MOST_STATES}, not {self.bins}"
-            )
+class Binning(BinningOptions):
+    """Cuts columns into states, as `BinningOptions` describes."""
 
     def planes(self, X: Matrix, rows: np.ndarray, names: pd.Index) -> Planes:
         """The states of these rows, with cuts that depend on no other row."""

@@ -17,7 +17,7 @@ from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError
 from genesift.io.files import replacing, require_writable
 from genesift.progress import Progress, silent
-from genesift.ranking.binning import Binning, BinningRule
+from genesift.ranking.binning import Binning
 from genesift_kernels.device import free_memory, to_host
 from genesift_kernels.mutual_info.greedy import information
 from genesift_kernels.mutual_info.planes import FixedPoint
@@ -30,18 +30,16 @@ def mutual_information(
     X: Any,
     *,
     out: Path | str | None = None,
-    binning: BinningRule = "sd",
-    width: float = 0.5,
-    bins: int = 3,
     device: DeviceChoice = "auto",
     progress: Progress = silent,
+    **binning: Any,
 ) -> np.ndarray | None:
     """The features × features information in bits, after binning; the diagonal holds entropies.
 
     With `out`, nothing is returned: the matrix goes to that HDF5 file one tile at a time, as the
     dataset `information`, beside the names in `features`.
     """
-    settings = Binning(binning=binning, width=width, bins=bins)
+    settings = Binning.of(binning)
     where = resolve_device(device)
     xp = namespace(where)
     matrix, names = as_matrix(X)

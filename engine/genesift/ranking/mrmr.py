@@ -1,38 +1,27 @@
 """Minimum-redundancy, maximum-relevance ranking (Peng, Long and Ding 2005)."""
 
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.arrays import Matrix, as_labels, as_matrix
 from genesift.device import Device, DeviceChoice, namespace, resolve_device
-from genesift.errors import InputError, require_choice
+from genesift.errors import InputError
+from genesift.options.ranking import MrmrOptions, Top
 from genesift.progress import Progress, silent
-from genesift.ranking.binning import Binning, BinningRule
+from genesift.ranking.binning import Binning
 from genesift.ranking.result import Ranking
 from genesift_kernels.device import to_host
 from genesift_kernels.mutual_info.greedy import select
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
-__all__ = ["Criterion", "Mrmr", "Ranking", "mrmr"]
-
-Criterion = Literal["mid", "miq"]
-
 QUOTIENT_OFFSET = 0.0001
 MOST_CLASSES = 10_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mrmr(Binning):
-    criterion: Criterion = "mid"
-    """Relevance minus mean redundancy (`mid`), or divided by it (`miq`)."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_choice("criterion", self.criterion, get_args(Criterion))
+class Mrmr(MrmrOptions, Binning):
+    """The mRMR ranker, with the settings of `MrmrOptions`."""
 
     def rank(
         self,
@@ -83,21 +72,16 @@ def mrmr(
     y: Any,
     top: int | None = None,
     *,
-    criterion: Criterion = "mid",
-    binning: BinningRule = "sd",
-    width: float = 0.5,
-    bins: int = 3,
     device: DeviceChoice = "auto",
     progress: Progress = silent,
+    **options: Any,
 ) -> Ranking:
     """Rank the columns of `X` by what they say about the classes `y`, and not about each other.
 
     `X` is rows × features: an array, sparse matrix or data frame, on the host or the GPU. `top`
     stops the ranking early, without changing it. The other options are those of `Mrmr`.
     """
-    ranker = Mrmr(criterion=criterion, binning=binning, width=width, bins=bins)
-    if top is not None and not (isinstance(top, Integral) and top >= 1):
-        raise InputError(f"top must be a whole number, at least 1, not {top!r}")
+    ranker, top = Mrmr.of(options), Top(top=top).top
     where = resolve_device(device)
     matrix, names = as_matrix(X)
     codes = as_labels(y, matrix.shape[0]).codes

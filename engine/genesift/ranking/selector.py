@@ -1,6 +1,6 @@
 """mRMR as a scikit-learn transformer."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,34 +11,22 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift.arrays import from_device
-from genesift.device import DeviceChoice
-from genesift.ranking.binning import BinningRule
-from genesift.ranking.mrmr import Criterion, mrmr
+from genesift.options.ranking import MrmrOptions
+from genesift.options.sweep import OnDevice
+from genesift.ranking.mrmr import mrmr
 
 
-class MRMRSelector(SelectorMixin, BaseEstimator):
+class MRMRSelector(SelectorMixin, BaseEstimator, OnDevice, MrmrOptions):
     """Keep the `top` features of the mRMR ranking. The options are those of `genesift.mrmr`.
 
     As with scikit-learn's own selectors, the kept columns stay in the table's order. After
     fitting, `ranking_` holds them best first, with their scores.
     """
 
-    def __init__(
-        self,
-        top: int | None = 10,
-        *,
-        criterion: Criterion = "mid",
-        binning: BinningRule = "sd",
-        width: float = 0.5,
-        bins: int = 3,
-        device: DeviceChoice = "auto",
-    ) -> None:
-        self.top = top
-        self.criterion = criterion
-        self.binning = binning
-        self.width = width
-        self.bins = bins
-        self.device = device
+    top: int | None = field(default=10, kw_only=False)
+
+    def __post_init__(self) -> None:
+        """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, from_device(X), from_device(y), accept_sparse="csr")

@@ -22,8 +22,8 @@ from genesift.report.folder import (
 from genesift.report.publish import REPORT, Page, publish
 from genesift.report.sweep import MOST_CATEGORIES, category_counts
 from genesift.report.venn import venn
-from genesift.sweep.folder import claimed
-from genesift.sweep.summary import SUMMARY, read_summary
+from genesift.results.folder import claimed
+from genesift.results.summary import SUMMARY, read_summary
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ _ZOOM = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Compared:
     name: str
     summary: Summary
     ranking: pd.DataFrame
@@ -68,7 +68,7 @@ def _protect(out: Path) -> None:
         raise InputError(f"{out}: already holds {listing(present)}; choose another --out")
 
 
-def _read_study(folder: Path, name: str) -> Study:
+def _read_study(folder: Path, name: str) -> Compared:
     summary = read_summary(folder)
     if summary["study"] != "sweep":
         raise InputError(
@@ -84,12 +84,12 @@ def _read_study(folder: Path, name: str) -> Study:
             classes = classes.cat.rename_categories(words)
         # Mere row numbers would match rows that have nothing to do with each other.
         is_numbered = ids.tolist() == list(map(str, range(1, len(ids) + 1)))
-        return Study(
+        return Compared(
             name, summary, read_ranking(folder), classes.iloc[:0] if is_numbered else classes
         )
 
 
-def _page(first: Study, second: Study, top: int) -> Page:
+def _page(first: Compared, second: Compared, top: int) -> Page:
     figures: dict[str, Axes] = {}
     tables: dict[str, pd.DataFrame] = {}
     top, crossed = min(top, len(first.ranking), len(second.ranking)), None
@@ -123,7 +123,7 @@ def _page(first: Study, second: Study, top: int) -> Page:
     return Page("comparison.html", content, figures, tables)
 
 
-def jaccard_table(first: Study, second: Study) -> pd.DataFrame:
+def jaccard_table(first: Compared, second: Compared) -> pd.DataFrame:
     """For each size, the overlap of the two tops, and about what random rankings would give."""
     one, other = (pd.Index(study.ranking["feature"]) for study in (first, second))
     positions = other.get_indexer(one)

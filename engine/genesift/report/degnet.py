@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from genesift.io.regulation import TOOLS
+from genesift.evaluation.metrics import decisions
+from genesift.io.genes.regulation import TOOLS
 from genesift.report import charts, curves
 from genesift.report.canvas import add_legend, colour, panel
 from genesift.report.folder import Summary, class_names, read_predictions, read_tsv
 from genesift.report.publish import Page
-from genesift.sweep.metrics import decisions
 
 _Z = 1.959964
 _SHOWN = 10

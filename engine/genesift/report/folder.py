@@ -11,10 +11,11 @@ import pandas as pd
 from jinja2 import UndefinedError
 
 from genesift.errors import InputError
+from genesift.evaluation.metrics import decisions
 from genesift.io.arrays import read_arrays
-from genesift.io.frames import Layout, read_frame
 from genesift.io.streams import require_file
-from genesift.sweep.metrics import decisions
+from genesift.io.tables.frames import read_frame
+from genesift.options.reading import Layout
 
 Summary = Mapping[str, Any]
 

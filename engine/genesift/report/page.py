@@ -9,8 +9,8 @@ from genesift.report.degnet import degnet_page
 from genesift.report.folder import expecting_results
 from genesift.report.publish import publish
 from genesift.report.sweep import sweep_page
-from genesift.sweep.folder import claimed
-from genesift.sweep.summary import read_summary
+from genesift.results.folder import claimed
+from genesift.results.summary import read_summary
 
 _PAGES = {"sweep": sweep_page, "degnet": degnet_page, "cnn": cnn_page}
 

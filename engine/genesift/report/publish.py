@@ -10,10 +10,10 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
-from genesift.io.frames import write_tsv
+from genesift.io.tables.frames import write_tsv
 from genesift.report import words
 from genesift.report.canvas import identifier, render
-from genesift.sweep.folder import publishing
+from genesift.results.folder import publishing
 
 REPORT = "report.html"
 

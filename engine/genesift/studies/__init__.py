@@ -1,1 +1,1 @@
-"""Whole jobs, from input files to output files, as short compositions of stages."""
+"""The papers' studies on arrays: DEGnet and the heatmap CNN."""

@@ -10,22 +10,23 @@ import pandas as pd
 from scipy.special import expit
 
 from genesift.arrays import Labels
+from genesift.data.expression import tmm_log_cpm
 from genesift.device import Device, DeviceChoice, resolve_device
-from genesift.errors import InputError, require_at_least, require_choice
-from genesift.features.design import remove_batch_effect
-from genesift.features.expression import tmm_log_cpm
-from genesift.features.fold_changes import Cutoffs
-from genesift.io.identifiers import Identifiers
-from genesift.io.regulation import TOOLS, directions
+from genesift.differential.design import remove_batch_effect
+from genesift.differential.experiment import Experiment, consensus_table, prepare
+from genesift.differential.fold_changes import regulated
+from genesift.errors import InputError, require_choice
+from genesift.evaluation.folds import Fold, make_folds, tested_rows
+from genesift.io.genes.identifiers import Identifiers
+from genesift.io.genes.regulation import TOOLS, directions
 from genesift.models.base import Split
-from genesift.models.degnet import DEGnet, default_width
-from genesift.models.preset_network import train_folds
+from genesift.models.neural.degnet import DEGnet, default_width
+from genesift.models.neural.preset_network import train_folds
+from genesift.models.neural.trainer import Examples, Params, Training, predict
 from genesift.models.registry import MODEL_NAMES, make_model
-from genesift.models.trainer import Examples, Params, Training, predict
+from genesift.options.differential import Degnet
 from genesift.progress import Progress, silent
-from genesift.studies.differential import Contrast, Experiment, consensus_table, prepare
 from genesift.studies.held_out import HeldOut
-from genesift.sweep.folds import Fold, make_folds, tested_rows
 
 log = logging.getLogger(__name__)
 
@@ -34,39 +35,17 @@ _SVM_ROWS = 8000
 """The SVM trains on a sample of this many genes, since its memory grows with their square."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Degnet(Contrast, Cutoffs):
-    folds: int = 5
-    width: int | None = None
-    """Units in each hidden layer; by default 82% of the samples, and at least 60."""
-    epochs: int | None = None
-    """By default enough for 3,000 updates at width 60, fewer in wider networks, and at least 4."""
-    batch_size: int = 256
-    learning_rate: float | None = None
-    """By default 0.002 at width 60, and less in proportion in wider networks."""
-    fine_tune_steps: int = 100
-    """Updates on the known genes, at a tenth of the learning rate."""
-    baselines: tuple[str, ...] = ("logistic", "knn", "svm", "bayes", "tree", "forest")
+def _training(options: Degnet, width: int) -> Training:
+    """By default 3,000 updates at width 60, fewer and smaller ones in wider networks."""
+    narrowness = min(1, 60 / width)
+    rate = options.learning_rate or 2e-3 * narrowness
+    steps = 0 if options.epochs else round(3000 * narrowness)
+    return Training(options.epochs or 4, options.batch_size, rate, min_steps=steps)
 
-    def __post_init__(self) -> None:
-        Contrast.__post_init__(self)
-        Cutoffs.__post_init__(self)
-        require_at_least(2, folds=self.folds)
-        require_at_least(1, width=self.width, epochs=self.epochs, batch_size=self.batch_size)
-        require_at_least(1, fine_tune_steps=self.fine_tune_steps)
-        require_at_least(1e-12, learning_rate=self.learning_rate)
-        for name in self.baselines:
-            require_choice("baseline", name, MODEL_NAMES)
 
-    def training(self, width: int) -> Training:
-        narrowness = min(1, 60 / width)
-        rate = self.learning_rate or 2e-3 * narrowness
-        steps = 0 if self.epochs else round(3000 * narrowness)
-        return Training(self.epochs or 4, self.batch_size, rate, min_steps=steps)
-
-    def fine_tuning(self, width: int) -> Training:
-        rate = self.training(width).learning_rate / 10
-        return Training(1, self.batch_size, rate, min_steps=self.fine_tune_steps)
+def _fine_tuning(options: Degnet, width: int) -> Training:
+    rate = _training(options, width).learning_rate / 10
+    return Training(1, options.batch_size, rate, min_steps=options.fine_tune_steps)
 
 
 @dataclass(frozen=True)
@@ -132,6 +111,8 @@ def call_genes(
     progress: Progress,
 ) -> DegnetResult:
     """The study, from checked counts, their `consensus_table` and any `known_signs`."""
+    for name in options.baselines:
+        require_choice("baseline", name, MODEL_NAMES)
     inputs = network_inputs(experiment)
     signs = np.full(len(inputs), np.nan) if signs is None else signs
     is_known, unlisted = np.abs(signs) == 1, np.flatnonzero(np.isnan(signs))
@@ -163,14 +144,16 @@ def call_genes(
 
     if is_known.any():
         baseline_folds = [Fold(unlisted, rows)]
-        ((start, untuned),) = train(baseline_folds, options.training(width))
-        tuned = train(folds, options.fine_tuning(width), start)
+        ((start, untuned),) = train(baseline_folds, _training(options, width))
+        tuned = train(folds, _fine_tuning(options, width), start)
         scores = {"degnet": np.vstack([part for _, part in tuned]), "degnet-untuned": untuned}
         calls = np.mean([predict(network, own, inputs, device=device) for own, _ in tuned], axis=0)
     else:
         log.info("no known genes were given, so the test is on held-out consensus genes")
         baseline_folds = folds
-        scores = {"degnet": np.vstack([part for _, part in train(folds, options.training(width))])}
+        scores = {
+            "degnet": np.vstack([part for _, part in train(folds, _training(options, width))])
+        }
         calls = np.empty((len(inputs), 2), np.float32)
     calls[rows] = scores["degnet"]
 
@@ -184,7 +167,7 @@ def call_genes(
         scores[str(name)] = expit(np.outer(change, [-1, 1]).astype(np.float64))
 
     genes = table.assign(probability=calls[:, 1], call=np.where(calls[:, 1] > calls[:, 0], 1, -1))
-    genes = genes.assign(list=options.lists(genes), known=pd.array(signs, "Int8"))
+    genes = genes.assign(list=regulated(genes, options), known=pd.array(signs, "Int8"))
     held_out = HeldOut(table.index, labels, 1, folds, scores)
     return DegnetResult(genes, held_out, "known" if is_known.any() else "consensus", width)
 

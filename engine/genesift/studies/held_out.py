@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Labels
-from genesift.io.frames import write_tsv
-from genesift.sweep.export import write_scores
-from genesift.sweep.folds import Fold, fold_numbers, tested_rows
-from genesift.sweep.metrics import METRICS, evaluate
+from genesift.evaluation.folds import Fold, fold_numbers, tested_rows
+from genesift.evaluation.metrics import METRICS, evaluate
+from genesift.io.tables.frames import write_tsv
+from genesift.results.scores import write_scores
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from genesift.evaluation.folds import Fold, tested_rows
+from genesift.evaluation.metrics import curves
+from genesift.execution.problem import Problem
 from genesift.models.logistic import Logistic
-from genesift.sweep.folds import Fold, tested_rows
-from genesift.sweep.metrics import curves
-from genesift.sweep.problem import Problem
 
 _LARGE_SHARE = 0.05
 _LARGE_ROWS = 10

@@ -1,5 +1,6 @@
 """Incremental feature selection as a scikit-learn classifier."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +12,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift.arrays import as_matrix, from_device
-from genesift.device import DeviceChoice
-from genesift.sweep.metrics import Metric
+from genesift.options.base import Seeded
+from genesift.options.sweep import OnDevice, SearchRules
 from genesift.sweep.search import ifs
-from genesift.sweep.settings import Balance
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
-class IFSClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
+class IFSClassifier(ClassifierMixin, SelectorMixin, BaseEstimator, OnDevice, SearchRules):
     """Chooses a subset size by `genesift.ifs`, then predicts from that many top features.
 
     The options are those of `ifs`, with `random_state` for its seed. After `fit`, `sweep_` holds
@@ -27,32 +27,12 @@ class IFSClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     cross-validated metric. `transform` keeps the chosen columns.
     """
 
-    def __init__(
-        self,
-        model: Any = "forest",
-        *,
-        ranking: Any = None,
-        metric: Metric = "youden",
-        balance: Balance = "auto",
-        folds: Any = 10,
-        repeats: int = 1,
-        step: int | None = None,
-        sizes: Any = None,
-        max_size: int | None = None,
-        device: DeviceChoice = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.model = model
-        self.ranking = ranking
-        self.metric = metric
-        self.balance = balance
-        self.folds = folds
-        self.repeats = repeats
-        self.step = step
-        self.sizes = sizes
-        self.max_size = max_size
-        self.device = device
-        self.random_state = random_state
+    model: Any = field(default="forest", kw_only=False)
+    ranking: Any = None
+    random_state: Any = Seeded.seed
+
+    def __post_init__(self) -> None:
+        """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, y = validate_data(self, from_device(X), from_device(y), **_ACCEPTED)

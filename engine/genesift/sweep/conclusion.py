@@ -5,14 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from genesift.evaluation.estimate import (
+    Bootstrap,
+    Resampled,
+    best_index,
+    compact_index,
+    winner_estimate,
+)
+from genesift.evaluation.folds import tested_rows
+from genesift.evaluation.metrics import decisions, evaluate
+from genesift.execution.engine import Engine
 from genesift.models.fitted import Fitted
 from genesift.sweep import baselines
-from genesift.sweep.engine import Engine
-from genesift.sweep.estimate import Bootstrap, Resampled, winner_estimate
-from genesift.sweep.folds import tested_rows
-from genesift.sweep.metrics import decisions, evaluate
 from genesift.sweep.outcome import ModelSweep, Sweep
-from genesift.sweep.sizes import best_index, compact_index
 from genesift.sweep.study import Study
 
 _STABILITY_TOP = 100

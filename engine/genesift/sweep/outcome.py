@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Labels
+from genesift.evaluation.estimate import Estimate
+from genesift.evaluation.folds import Fold, tested_rows
 from genesift.models.fitted import Fitted
-from genesift.sweep.estimate import Estimate
-from genesift.sweep.folds import Fold, tested_rows
-from genesift.sweep.settings import Search
+from genesift.options.sweep import Search
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from genesift.device import DeviceChoice
+from genesift.evaluation.estimate import best_index
+from genesift.evaluation.metrics import curves
+from genesift.execution.checkpoints import Checkpoints
+from genesift.execution.compute import runner_for
+from genesift.execution.engine import Engine
 from genesift.models.fitted import Fitted
+from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
 from genesift.ranking.result import Ranking
-from genesift.sweep.checkpoints import Checkpoints
-from genesift.sweep.compute import Compute
 from genesift.sweep.conclusion import Curve, Rankings, conclude
-from genesift.sweep.engine import Engine
-from genesift.sweep.metrics import curves
 from genesift.sweep.outcome import Sweep
-from genesift.sweep.sizes import best_index, second_pass
+from genesift.sweep.sizes import first_sizes, second_pass, step_for
 from genesift.sweep.study import Study, prepare
 
 
@@ -57,7 +59,7 @@ def ifs(
 
 def search(study: Study, compute: Compute, checkpoints: Path | None, progress: Progress) -> Sweep:
     store = Checkpoints(checkpoints and checkpoints / study.identity)
-    with compute.runner(study.problem) as runner:
+    with runner_for(study.problem, compute) as runner:
         engine = Engine(study.problem, runner, store, progress)
         engine.check(study.models, study.largest)
         rankings = _rank(study, engine)
@@ -99,9 +101,9 @@ def _two_passes(study: Study, engine: Engine, name: str, orders: Sequence[np.nda
         metrics = curves(study.truth, scores, study.positive)
         return curve(pd.DataFrame({"size": sizes, **metrics, "search_pass": number}), scores)
 
-    sizes = search.first_sizes(model, study.largest)
+    sizes = first_sizes(search, model, study.largest)
     first = one_pass(1, sizes, name)
-    finer = second_pass(sizes, first.best, search.step_for(model))
+    finer = second_pass(sizes, first.best, step_for(search, model))
     if search.sizes is not None or not len(finer):
         return first
     second = one_pass(2, finer, f"{name}, around the best")

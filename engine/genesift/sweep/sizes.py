@@ -1,6 +1,10 @@
-"""Which subset sizes the two passes of the search try, and which of them are chosen."""
+"""Which subset sizes the two passes of the search try."""
 
 import numpy as np
+
+from genesift.errors import InputError
+from genesift.models.base import Model
+from genesift.options.sweep import Search
 
 DEFAULT_STEP = 10
 _PAPER_RADIUS = 50
@@ -30,12 +34,20 @@ def second_pass(sizes: np.ndarray, best: int, step: int | None) -> np.ndarray:
     return np.setdiff1d(np.linspace(low, high, most + 2).round().astype(sizes.dtype), sizes)
 
 
-def best_index(values: np.ndarray) -> np.ndarray:
-    """The first highest value on the last axis, so ties go to fewer features."""
-    # Equal metrics can differ in the last bit when they come from different counts.
-    return np.argmax(values >= values.max(-1, keepdims=True) - 1e-12, axis=-1)
+def largest_size(search: Search, n_features: int) -> int:
+    """The most features that `search` tries, of the `n_features` that can be ranked."""
+    if search.sizes is None:
+        return min(search.max_size or n_features, n_features)
+    if search.sizes[-1] > n_features:
+        raise InputError(f"size {search.sizes[-1]:,} exceeds the {n_features:,} ranked features")
+    return search.sizes[-1]
 
 
-def compact_index(values: np.ndarray, standard_error: float) -> int:
-    """The first value within one standard error of the best."""
-    return int(np.argmax(values >= values.max() - standard_error - 1e-12))
+def step_for(search: Search, model: Model) -> int | None:
+    """The step of a model's first pass, or None for the geometric grid."""
+    return search.step or (DEFAULT_STEP if model.all_sizes else None)
+
+
+def first_sizes(search: Search, model: Model, largest: int) -> np.ndarray:
+    """The ascending sizes of a model's first pass."""
+    return np.array(search.sizes) if search.sizes else first_pass(largest, step_for(search, model))

@@ -1,24 +1,25 @@
 """Checking a sweep's inputs, once, before any work."""
 
 import logging
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.arrays import Labels, as_codes, as_labels, as_matrix, from_device
-from genesift.errors import InputError, listing, require_choice
+from genesift.errors import InputError, listing
+from genesift.evaluation.folds import Fold, check_folds, make_folds, tested_rows
+from genesift.execution.checkpoints import fingerprint
+from genesift.execution.problem import Problem, require_memory
 from genesift.models.base import Model
 from genesift.models.registry import as_models
+from genesift.options.sweep import Search
 from genesift.ranking.mrmr import Mrmr
 from genesift.ranking.result import Ranker, Ranking
-from genesift.sweep.checkpoints import fingerprint
-from genesift.sweep.folds import Fold, check_folds, make_folds, tested_rows
-from genesift.sweep.problem import Problem, require_memory
-from genesift.sweep.settings import Search
+from genesift.sweep.sizes import first_sizes, largest_size
 
 log = logging.getLogger(__name__)
 
@@ -62,10 +63,8 @@ def prepare(
     **settings: Any,
 ) -> Study:
     """Check the arguments of `ifs`, and draw the folds."""
-    for name in settings:
-        require_choice("option", name, (field.name for field in fields(Search)))
-    splits = None if isinstance(settings.get("folds", 0), Integral) else settings.pop("folds")
-    search, named = Search(**settings), as_models(models)
+    splits = None if isinstance(settings.get("folds", 0), Real | str) else settings.pop("folds")
+    search, named = Search.of(settings), as_models(models)
     matrix, columns = as_matrix(X)
     names = columns if names is None else pd.Index(names)
     if len(names) != len(columns):
@@ -79,9 +78,9 @@ def prepare(
         degree = as_matrix(np.reshape(np.asarray(from_device(degree)), (n_rows, 1)))[0]
 
     ranker = _ranker(ranking, names, search)
-    largest = search.largest(len(ranker if isinstance(ranker, np.ndarray) else names))
+    largest = largest_size(search, len(ranker if isinstance(ranker, np.ndarray) else names))
     folds = _folds(splits, search, matrix, labels, groups)
-    n_sizes = sum(len(search.first_sizes(model, largest)) for model in named.values())
+    n_sizes = sum(len(first_sizes(search, model, largest)) for model in named.values())
     n_scores = n_sizes * len(tested_rows(folds)) * len(labels.classes)
     require_memory(8 * n_scores, f"the out-of-fold scores of {n_sizes:,} subsets")
     if positive is not None:

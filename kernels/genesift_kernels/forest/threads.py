@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numba
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def thread_count() -> int:
     return int(numba.get_num_threads())
 
 
-def in_threads(
+def in_threads[Job, Result](
     run: Callable[[Job], Result], jobs: Iterable[Job], cancel: Callable[[], None] = lambda: None
 ) -> list[Result]:
     """Each job's result. The caller only waits, so it sees Ctrl-C at once and calls `cancel`."""

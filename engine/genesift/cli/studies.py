@@ -1,0 +1,53 @@
+"""The commands that run a whole study: `demo` and `run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genesift.cli.answer import answer
+from genesift.cli.app import OutFolder, Overwrite, command
+from genesift.options.base import Seeded
+from genesift.options.sweep import Compute
+from genesift.progress import Progress
+
+
+@command("genesift demo --out results/demo")
+def demo(
+    *,
+    out: OutFolder,
+    overwrite: Overwrite = False,
+    seeded: Seeded,
+    compute: Compute,
+    progress: Progress,
+) -> str:
+    """Run a whole small study on generated data with planted terms."""
+    from genesift.commands.demo import planted_ranks, run_demo
+
+    summary = run_demo(out, compute, seed=seeded.seed, overwrite=overwrite, progress=progress)
+    ranks = ", ".join(map(str, planted_ranks(out, summary["planted"])))
+    return f"Generated data. The planted terms came out at ranks {ranks}.\n\n{answer(summary, out)}"
+
+
+@command("genesift run normal-tissues --data genes --out results/normal")
+def run(
+    config: Annotated[Path, typer.Argument(help="A TOML file, or the name of a shipped config.")],
+    *,
+    out: OutFolder,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Folder of its input files.  [default: the config's]"),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Replaces the config's seed.")
+    ] = None,
+    overwrite: Overwrite = False,
+    compute: Compute,
+    progress: Progress,
+) -> str:
+    """Run a whole study from a config. Running it again resumes it."""
+    from genesift.commands.config import load_config
+    from genesift.commands.run import run_study
+
+    study = load_config(config, data, seed)
+    return answer(run_study(study, out, compute, overwrite=overwrite, progress=progress), out)

@@ -1,0 +1,76 @@
+"""The commands on a labelled table: `rank`, `sweep` and `predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from genesift.cli.answer import answer
+from genesift.cli.app import OutFile, OutFolder, Overwrite, Results, command
+from genesift.options.data import Columns
+from genesift.options.ranking import MrmrOptions, Top
+from genesift.options.reading import Layout
+from genesift.options.sweep import Compute, OnDevice, SweepPlan
+from genesift.progress import Progress
+
+Data = Annotated[
+    Path, typer.Argument(help="CSV, TSV, Excel, Parquet or .h5ad file, one row per sample.")
+]
+
+
+@command("genesift rank table.csv --top 500 --out ranking.tsv")
+def rank(
+    table: Data,
+    *,
+    out: OutFile,
+    stop: Top,
+    mrmr: MrmrOptions,
+    where: OnDevice,
+    columns: Columns,
+    progress: Progress,
+) -> None:
+    """Rank a table's features by mRMR."""
+    from genesift.commands.rank import rank_table
+
+    rank_table(table, out, mrmr, columns, top=stop.top, device=where.device, progress=progress)
+
+
+@command("genesift sweep table.csv --model forest --model lstm --out results")
+def sweep(
+    table: Data,
+    *,
+    out: OutFolder,
+    overwrite: Overwrite = False,
+    plan: SweepPlan,
+    compute: Compute,
+    columns: Columns,
+    progress: Progress,
+) -> str:
+    """Cross-validate models on ever larger subsets of the ranked features.
+
+    Running the same command again resumes it.
+    """
+    from genesift.commands.sweep import sweep_table
+
+    summary = sweep_table(
+        table, out, plan, columns, compute, overwrite=overwrite, progress=progress
+    )
+    return answer(summary, out)
+
+
+@command("genesift predict results new-samples.csv --out calls.tsv")
+def predict(
+    results: Results,
+    table: Data,
+    *,
+    out: OutFile,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Model to use.  [default: the winner]")
+    ] = None,
+    where: OnDevice,
+    layout: Layout,
+) -> None:
+    """Give new rows a class and its probability. Columns are matched by name."""
+    from genesift.commands.predict import predict_table
+
+    predict_table(results, table, out, model=model, layout=layout, device=where.device)

@@ -1,0 +1,88 @@
+"""The DEGnet study, from files to a results folder."""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from genesift.commands.de import prepare_files, read_counts
+from genesift.commands.enrich import annotate, enrich_lists
+from genesift.commands.folders import describe, fill_folder
+from genesift.device import DeviceChoice, resolve_device
+from genesift.differential.experiment import consensus_table
+from genesift.differential.fold_changes import LIBRARIES
+from genesift.io.genes.regulation import read_known
+from genesift.io.streams import blaming
+from genesift.io.tables.frames import write_tsv
+from genesift.models.registry import model_class
+from genesift.options.differential import DegnetFiles
+from genesift.progress import Progress, silent
+from genesift.studies.degnet import call_genes, known_signs
+
+log = logging.getLogger(__name__)
+
+
+def run_degnet(
+    settings: DegnetFiles,
+    out: Path,
+    *,
+    device: DeviceChoice = "auto",
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Run the study on the files of `settings`, and return the summary that it writes."""
+    resolved = resolve_device(device)
+    expression = read_counts(settings)
+    experiment, results = prepare_files(settings, expression)
+    account, design = experiment.genes.account(), experiment.design
+    genes, signs = experiment.genes.values.index, None
+    if settings.known is not None:
+        known = read_known(settings.known, expression.values.index.unique(), settings.known_column)
+        with blaming(settings.known):
+            signs = known_signs(known, experiment)
+    annotations = settings.annotations
+    inputs = expression.files | {
+        role: path for role, path in settings.files().items() if role != "counts"
+    }
+    del expression
+
+    def work(folder: Path) -> dict[str, Any]:
+        terms = annotate(genes, annotations, settings.aliases) if annotations else None
+        table = consensus_table(experiment, results, progress)
+        result = call_genes(experiment, table, signs, settings, resolved, seed, progress)
+        lists = result.genes["list"]
+        write_tsv(result.genes.reset_index(), folder / "genes.tsv")
+        write_tsv(experiment.genes.dropped_table(), folder / "dropped.tsv")
+        result.held_out.write(folder)
+        if lists.isna().all():
+            log.warning("no gene passes the cut-offs on padj and fold change; the lists are empty")
+        elif terms is not None:
+            write_tsv(enrich_lists(lists, terms), folder / "enrichment.tsv")
+        on_device = [name for name in settings.baselines if model_class(name).uses_gpu]
+        return {
+            "data": {
+                "genes": account,
+                "samples": {
+                    design.reference: int((~design.treated).sum()),
+                    design.treatment: int(design.treated.sum()),
+                },
+                "classes": result.held_out.tested_classes(),
+                "reference": design.reference,
+                "treatment": design.treatment,
+                "not_unanimous": float(1 - table["unanimous"].mean()),
+            },
+            "tools": {} if settings.results else {name: version(name) for name in LIBRARIES},
+            "tested_on": result.tested_on,
+            "tested_genes": len(result.held_out.scores["degnet"]),
+            "positive": "up",
+            "width": result.width,
+            "lists": {name: int((lists == name).sum()) for name in ("up", "down")},
+            "models": result.held_out.models,
+            "device": {
+                **dict.fromkeys(["fold changes", *settings.baselines], "cpu"),
+                **dict.fromkeys(["degnet", *on_device], resolved),
+            },
+        }
+
+    return fill_folder(out, "degnet", describe(settings, seed), inputs, work, overwrite=overwrite)

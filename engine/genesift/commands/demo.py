@@ -1,0 +1,93 @@
+"""A small generated study whose answer is known: a few planted terms mark the rare genes."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.commands.config import load_config
+from genesift.commands.run import run_study
+from genesift.io.files import replacing
+from genesift.io.tables.frames import write_tsv
+from genesift.options.sweep import Compute
+from genesift.progress import Progress, silent
+
+N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
+
+_CONFIG = """\
+# A study on generated data. Run it again, or change it, with `genesift run`.
+format = 1
+title = "Demo"
+class_names = { 0 = "rarely expressed", 1 = "widely expressed" }
+
+[label]
+expression = "expression.tsv"
+
+[encode]
+network = "network.tsv"
+gmt = ["generated.gmt"]
+
+[sweep]
+models = ["lstm", "forest", "logistic"]
+"""
+
+
+def run_demo(
+    out: Path,
+    compute: Compute,
+    *,
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Generate the input files, and run the study on them as on real ones."""
+    inputs = out / f"generated-{seed}"
+    planted = generate(inputs, seed)
+    config = load_config(inputs / "demo.toml", seed=seed)
+    notes = {"generated": True, "planted": planted}
+    return run_study(config, out, compute, overwrite=overwrite, progress=progress, notes=notes)
+
+
+def generate(folder: Path, seed: int) -> list[str]:
+    """Write a network of modules, a term for each, random terms, expression and a config.
+
+    Most genes of the first few modules are rarely expressed. Returns those modules' terms.
+    """
+    rng = np.random.default_rng(seed)
+    module = rng.permutation(np.repeat(np.arange(N_MODULES), MODULE_SIZE))
+    genes = np.array([f"GENE{number}" for number in range(len(module))])
+
+    linked = rng.random((len(genes),) * 2) < np.where(module[:, None] == module, 0.25, 0.006)
+    first, second = np.nonzero(np.triu(linked, 1))
+    scores = rng.integers(300, 1000, len(first))
+    edges = {"protein1": genes[first], "protein2": genes[second], "combined_score": scores}
+    write_tsv(pd.DataFrame(edges), folder / "network.tsv")
+
+    terms = [f"DEMO:{number:04}" for number in rng.permutation(N_TERMS)]
+    lines = []
+    for index, term in enumerate(terms):
+        share = np.where(module == index, 0.7, 0.002 if index < N_MODULES else 0.02)
+        name = "planted term" if index < N_PLANTED else "generated term"
+        lines.append("\t".join([term, name, *genes[rng.random(len(genes)) < share]]) + "\n")
+    _write_text("".join(sorted(lines)), folder / "generated.gmt")
+
+    rare = rng.random(len(genes)) < np.where(module < N_PLANTED, 0.9, 0.02)
+    logs = rng.normal(np.where(rare, -3, 3)[:, None], 1.2, (len(genes), N_TISSUES))
+    tissues = [f"tissue {number + 1}" for number in range(N_TISSUES)]
+    expression = pd.DataFrame(np.exp(logs).round(3), pd.Index(genes, name="gene"), tissues)
+    write_tsv(expression.reset_index(), folder / "expression.tsv")
+    if not (folder / "demo.toml").exists():
+        _write_text(_CONFIG, folder / "demo.toml")
+    return terms[:N_PLANTED]
+
+
+def planted_ranks(out: Path, planted: list[str]) -> list[int]:
+    """The ranks that the finished study gave to the planted terms."""
+    ranking = pd.read_csv(out / "ranking.tsv", sep="\t")
+    return ranking["rank"][ranking["feature"].isin(planted)].tolist()
+
+
+def _write_text(text: str, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")

@@ -1,0 +1,74 @@
+"""Settings as users type them, checked and turned into the stages' own dataclasses."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from genesift.errors import InputError, listing, require_choice
+from genesift.models.base import Model
+from genesift.models.registry import model_class
+from genesift.options.base import checked, default_of, from_text, types_of
+from genesift.options.sweep import SweepPlan
+
+
+def build[Settings](kind: type[Settings], values: Any, place: str, base: Path = Path()) -> Settings:
+    """A dataclass `kind` from plain values, with paths from `base`. Errors start with `place`."""
+    try:
+        return _built(kind, values, base)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _built(kind: Any, values: Any, base: Path) -> Any:
+    if not isinstance(values, Mapping):
+        raise InputError(f"expected a section of keys and values, not {values!r}")
+    given = {}
+    for key, value in values.items():
+        require_choice("key", key, types_of(kind))
+        if nested := next(filter(is_dataclass, types_of(kind)[key]), None):
+            given[key] = value if is_dataclass(value) else _built(nested, value, base)
+        else:
+            given[key] = _from_base(checked(kind, key, value), base)
+    required = (field.name for field in fields(kind) if default_of(field) is MISSING)
+    if missing := [name for name in required if name not in given]:
+        raise InputError(f"{listing(missing)} is required")
+    return kind(**given)
+
+
+def _from_base(value: Any, base: Path) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_from_base(item, base) for item in value)
+    return base / value if isinstance(value, Path) else value
+
+
+def build_models(plan: SweepPlan) -> dict[str, Model]:
+    """The plan's models by name, each with its own share of the plan's `MODEL.KEY` settings."""
+    kinds = {name: model_class(name) for name in plan.models}
+    if not kinds:
+        raise InputError("at least one model is needed")
+    settings: dict[str, dict[str, Any]] = {name: {} for name in kinds}
+    for setting, value in plan.settings.items():
+        name, _, key = setting.partition(".")
+        if not key:
+            raise InputError(f"expected MODEL.KEY=VALUE, like lstm.units=64, not {setting!r}")
+        if name not in kinds:
+            model_class(name)
+            raise InputError(f"there are settings for {name!r}, but it is not among the models")
+        settings[name][key] = (
+            from_text(kinds[name], key, value) if isinstance(value, str) else value
+        )
+    return {name: build(kind, settings[name], name) for name, kind in kinds.items()}
+
+
+def as_plain(settings: Any, stand_in: Callable[[Path], str]) -> dict[str, Any]:
+    """A dataclass as dictionaries and lists, with each path replaced by what stands for it."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, tuple | list):
+            return list(map(plain, value))
+        return stand_in(value) if isinstance(value, Path) else value
+
+    return plain(asdict(settings))

@@ -1,0 +1,152 @@
+"""From a table to a results folder."""
+
+import json
+import logging
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from genesift.commands import export
+from genesift.commands.settings import build_models
+from genesift.device import namespace, resolve_device
+from genesift.errors import listing
+from genesift.io.expression.samples import patients
+from genesift.io.files import to_json
+from genesift.io.genes.rankings import read_ranking
+from genesift.io.h5ad import read_record
+from genesift.io.streams import blaming
+from genesift.io.tables.labelled import Table, read_table
+from genesift.models.base import Model
+from genesift.models.registry import MODEL_NAMES
+from genesift.options.data import Columns
+from genesift.options.sweep import Compute, Search, SweepPlan
+from genesift.progress import Progress, silent
+from genesift.ranking.mrmr import Mrmr
+from genesift.report.page import write_report
+from genesift.results.folder import claimed, earlier_summary, publishing, refusal
+from genesift.results.summary import read_summary, write_summary
+from genesift.sweep.search import search
+from genesift.sweep.study import Study, prepare
+
+log = logging.getLogger(__name__)
+
+_GRID = ("step", "sizes", "max_size")
+
+
+def sweep_table(
+    path: Path,
+    out: Path,
+    plan: SweepPlan,
+    columns: Columns,
+    compute: Compute,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    notes: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Sweep the table at `path`, resuming any work that `out` holds. Returns the summary.
+
+    `notes` go into the summary, and may hold the `seconds` of earlier stages.
+    """
+    compute = _with_every_gpu(compute)
+    models = build_models(plan)
+    table = read_table(path, label=columns.label, groups=plan.groups, layout=columns.layout)
+    encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
+    with blaming(path):
+        groups = _groups(table)
+    study = _prepare(path, table, groups, plan, models, is_network=bool(encoding))
+    described = export.describe(study)
+    described["settings"] |= {"label": table.label, "groups": getattr(groups, "name", None)}
+    with claimed(out):
+        if not overwrite:
+            _protect_results(out, described)
+        sweep = search(study, compute, out / "checkpoints", progress)
+        content = {**described, **export.summarize(sweep), "encoding": encoding, **(notes or {})}
+        content["seconds"] = content["seconds"] | sweep.seconds
+        with publishing(out) as staged:
+            export.write_files(sweep, table.features, table.rows.index, staged)
+            write_summary(staged, "sweep", content, {"table": path, "ranking": plan.ranking})
+            published = {file.relative_to(staged) for file in staged.rglob("*")}
+        _remove_outdated(out, published, study.identity if overwrite else None)
+        write_report(out)
+        return read_summary(out)
+
+
+def _with_every_gpu(compute: Compute) -> Compute:
+    if compute.client is None and resolve_device(compute.device) == "gpu":
+        n_cards = namespace("gpu").cuda.runtime.getDeviceCount()
+        if compute.workers is None and n_cards > 1:
+            return replace(compute, workers=n_cards)
+    return compute
+
+
+def _groups(table: Table) -> pd.Series | None:
+    """The column that was named, or else the patients, if one of them has several rows."""
+    if table.groups is not None:
+        return table.rows[table.groups]
+    found = patients(table.rows.drop(columns=table.label).rename(index=str))
+    if found is None or found.is_unique:
+        return None
+    log.info("rows with the same %r stay in one fold; --groups names another column", found.name)
+    return found
+
+
+def _prepare(
+    path: Path,
+    table: Table,
+    groups: pd.Series | None,
+    plan: SweepPlan,
+    models: dict[str, Model],
+    is_network: bool,
+) -> Study:
+    names, ranking = table.features.index, plan.ranking
+    order = names[read_ranking(ranking, names)] if ranking else Mrmr.within(plan.mrmr)
+    with blaming(path):
+        return prepare(
+            table.values,
+            table.rows[table.label],
+            models,
+            names=names,
+            ranking=order,
+            groups=groups,
+            degree=table.rows.get("degree") if is_network else None,
+            clusters=table.rows.get("cluster") if is_network else None,
+            **vars(Search.within(plan)),
+        )
+
+
+def _protect_results(out: Path, described: dict[str, Any]) -> None:
+    """Refuse to replace anything that the checkpoints of this sweep could not bring back."""
+    # Beside checkpoints, files with no summary are those of a run killed while it published them.
+    earlier = earlier_summary(out, "sweep", () if (out / "checkpoints").exists() else export.FILES)
+    if earlier is None:
+        return
+    old, new = earlier["settings"], json.loads(to_json(described["settings"]))
+    changed = [key for key in new.keys() - {*_GRID, "models"} if old.get(key) != new[key]]
+    changed += [
+        name for name, model in new["models"].items() if old["models"].get(name, model) != model
+    ]
+    if changed or earlier["identity"] != described["identity"]:
+        cause = f"other settings for {listing(sorted(changed))}" if changed else "other data"
+        raise refusal(out, f"results from {cause}")
+    if old["models"].keys() - new["models"].keys() or any(old[key] != new[key] for key in _GRID):
+        log.info(
+            "%s: the results will cover the models and sizes asked for now; "
+            "earlier ones stay in checkpoints/, and come back when asked for again",
+            out,
+        )
+
+
+def _remove_outdated(out: Path, published: set[Path], only_identity: str | None) -> None:
+    """Files that would contradict the new summary, and after --overwrite the old checkpoints."""
+    for name in ("rules.tsv", *(f"models/{model}.h5" for model in MODEL_NAMES)):
+        if Path(name) not in published:
+            (out / name).unlink(missing_ok=True)
+    if only_identity is not None:
+        for folder in (out / "checkpoints").glob("[0-9a-f]" * len(only_identity)):
+            if folder.name != only_identity:
+                shutil.rmtree(folder)

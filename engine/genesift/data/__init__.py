@@ -1,0 +1,1 @@
+"""The Dataset: what each column is, what kind the values are, and preparing them in a fold."""

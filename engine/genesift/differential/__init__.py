@@ -1,0 +1,1 @@
+"""Differential expression: designs, fold changes and over-representation."""

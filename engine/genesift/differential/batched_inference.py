@@ -1,0 +1,186 @@
+"""PyDESeq2's per-gene fits, done for blocks of genes at once through its `Inference` interface.
+
+PyDESeq2 calls an optimiser once for each gene, and spends nearly all its time in that call's
+overhead. Its arrays are samples × genes.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
+import numpy as np
+import pandas as pd
+from pydeseq2.default_inference import DefaultInference
+from scipy.special import digamma, ndtr
+from threadpoolctl import threadpool_limits
+
+from genesift.differential.design import WeightedFits
+
+BLOCK_CELLS = 2**16
+RIDGE = 1e-6
+MAX_STEPS = 50
+LARGEST_COEFFICIENT = 30
+
+
+def _in_blocks(fit: Callable[..., tuple[np.ndarray, ...]], *arrays: np.ndarray) -> list[np.ndarray]:
+    """Apply `fit` to cache-sized blocks of genes, which lie along the last axis."""
+    n_samples, n_genes = arrays[0].shape
+    width = max(1, BLOCK_CELLS // n_samples)
+
+    def fit_block(start: int) -> tuple[np.ndarray, ...]:
+        return fit(*(np.array(array[..., start : start + width], float) for array in arrays))
+
+    with threadpool_limits(1), ThreadPoolExecutor(numba.get_num_threads()) as pool:
+        blocks = pool.map(fit_block, range(0, n_genes, width))
+        return [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
+
+
+def _descend(
+    slope: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    start: np.ndarray,
+    curvature: np.ndarray,
+    bounds: np.ndarray,
+) -> np.ndarray:
+    """The local minima below `start` of many functions, by secant steps kept inside a bracket."""
+    found, active = start.copy(), np.arange(len(start))
+    low, high = np.full_like(start, -np.inf), np.full_like(start, np.inf)
+    x, gradient = start, slope(start, active)
+    for _ in range(MAX_STEPS):
+        low, high = np.where(gradient < 0, x, low), np.where(gradient > 0, x, high)
+        target = x - np.clip(gradient / curvature, -2, 2)
+        astray = (target < low) | (target > high)
+        target[astray] = (low[astray] + high[astray]) / 2
+        # DESeq2 also stops where the likelihood is flat, as it is at the least dispersion.
+        target = np.where(np.abs(gradient) < 1e-5, x, np.clip(target, *bounds))
+        found[active] = target
+        moving = np.abs(target - x) > 1e-3
+        if not moving.any():
+            break
+        active, low, high, target = active[moving], low[moving], high[moving], target[moving]
+        reached = slope(target, active)
+        curvature = np.maximum((reached - gradient[moving]) / (target - x[moving]), 1e-12)
+        x, gradient = target, reached
+    return found
+
+
+class BatchedInference(DefaultInference):
+    """The routines that `DeseqDataSet.deseq2` and a two-sided `DeseqStats.summary` call."""
+
+    def __init__(self) -> None:
+        super().__init__(n_cpus=1)
+
+    def lin_reg_mu(
+        self, counts: np.ndarray, size_factors: np.ndarray, design_matrix: np.ndarray, min_mu: float
+    ) -> np.ndarray:
+        coefficients = (np.linalg.pinv(design_matrix) / size_factors) @ counts
+        means = (size_factors[:, None] * design_matrix) @ coefficients
+        return np.maximum(means, min_mu, out=means)
+
+    def alpha_mle(
+        self,
+        counts: np.ndarray,
+        design_matrix: np.ndarray,
+        mu: np.ndarray,
+        alpha_hat: np.ndarray,
+        min_disp: float,
+        max_disp: float,
+        prior_disp_var: float = np.inf,
+        **_: Any,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Dispersions that maximise the Cox-Reid likelihood, times a log-normal prior if given."""
+        fits = WeightedFits(design_matrix)
+
+        def fit(y: np.ndarray, means: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray]:
+            def slope(log_alpha: np.ndarray, genes: np.ndarray) -> np.ndarray:
+                alpha, observed, expected = np.exp(log_alpha), y[:, genes], means[:, genes]
+                excess = expected * alpha
+                terms = digamma(observed + 1 / alpha) - digamma(1 / alpha) - np.log1p(excess)
+                terms -= alpha * (observed - expected) / (1 + excess)
+                weights = expected / (1 + excess)
+                cox_reid = 0.5 * alpha * (weights * fits.leverages(weights)).sum(axis=0)
+                prior = (log_alpha - centre[genes]) / prior_disp_var
+                return terms.sum(axis=0) / alpha - cox_reid + prior
+
+            information = 0.5 * ((1 + np.exp(-centre) / means) ** -2).sum(axis=0)
+            bounds = np.log([min_disp, max_disp])
+            return (_descend(slope, centre, information + 1 / prior_disp_var, bounds),)
+
+        (log_alpha,) = _in_blocks(fit, counts, mu, np.log(alpha_hat))
+        return np.exp(log_alpha), np.ones(len(log_alpha), bool)
+
+    def dispersion_trend_gamma_glm(
+        self, covariates: pd.Series, targets: pd.Series
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The trend a + b / mean, leaving out the genes far from it (Love and others 2014).
+
+        PyDESeq2's first fit includes the genes with no dispersion at all, so it lies too low, and
+        the genes far above it never return. Here, as in R, every round chooses afresh.
+        """
+        coefficients, converged = np.array([0.1, 1.0]), False
+        for _ in range(10):
+            ratios = targets / (coefficients[0] + coefficients[1] * covariates)
+            if not (near := ratios.between(1e-4, 15) & (targets > 1e-6)).any():
+                break
+            fit = super().dispersion_trend_gamma_glm(covariates[near], targets[near])
+            previous, (coefficients, _, converged) = coefficients, fit
+            if np.allclose(coefficients, previous, rtol=1e-3):
+                break
+        return coefficients, coefficients[0] + coefficients[1] * covariates.to_numpy(), converged
+
+    def irls(
+        self,
+        counts: np.ndarray,
+        size_factors: np.ndarray,
+        design_matrix: np.ndarray,
+        disp: np.ndarray,
+        min_mu: float,
+        beta_tol: float,
+    ) -> tuple[np.ndarray, ...]:
+        """Negative binomial regressions: coefficients, means, leverages and convergence."""
+        X, sizes = design_matrix, size_factors[:, None]
+        fits, least_squares = WeightedFits(X), np.linalg.pinv(X)
+
+        def fit(y: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, ...]:
+            beta = least_squares @ np.log(y / sizes + 0.1)
+            active = np.arange(len(alpha))
+            for _ in range(MAX_STEPS):
+                means = np.maximum(sizes * np.exp(X @ beta[:, active]), min_mu)
+                weights = means / (1 + means * alpha[active])
+                response = np.log(means / sizes) + y[:, active] / means - 1
+                solved = fits.coefficients(response, weights, RIDGE)
+                change = np.abs(solved - beta[:, active]).max(axis=0)
+                beta[:, active] = solved.clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+                if not (active := active[change > np.sqrt(beta_tol)]).size:
+                    break
+            means = sizes * np.exp(X @ beta)
+            leverages = fits.leverages(1 / (1 / np.maximum(means, min_mu) + alpha), RIDGE)
+            return beta, means, leverages, ~np.isin(np.arange(len(alpha)), active)
+
+        beta, means, leverages, converged = _in_blocks(fit, counts, disp)
+        if (hard := ~converged).any():
+            beta.T[hard], means[:, hard], leverages[:, hard], converged[hard] = super().irls(
+                counts[:, hard], size_factors, X, disp[hard], min_mu, beta_tol
+            )
+        return beta.T, means, leverages, converged
+
+    def wald_test(
+        self,
+        design_matrix: np.ndarray,
+        disp: np.ndarray,
+        lfc: np.ndarray,
+        mu: np.ndarray,
+        contrast: np.ndarray,
+        **_: Any,
+    ) -> tuple[np.ndarray, ...]:
+        """Two-sided p-values against no change, their statistics and the standard errors."""
+        fits = WeightedFits(design_matrix)
+
+        def fit(means: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray]:
+            information = fits.information(means / (1 + means * alpha))
+            row = np.linalg.solve(information + RIDGE * np.eye(len(contrast)), contrast)
+            return (np.sqrt(np.einsum("gi,gij,gj->g", row, information, row)),)
+
+        (errors,) = _in_blocks(fit, mu, disp)
+        statistics = lfc @ contrast / errors
+        return 2 * ndtr(-np.abs(statistics)), statistics, errors

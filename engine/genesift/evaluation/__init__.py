@@ -1,0 +1,1 @@
+"""Folds, groups, metrics, and the estimate of a chosen candidate's score."""

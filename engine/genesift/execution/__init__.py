@@ -1,0 +1,1 @@
+"""Cutting a sweep into tasks, running them here or on dask, and keeping what is finished."""

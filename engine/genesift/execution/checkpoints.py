@@ -1,0 +1,60 @@
+"""Finished jobs on disk, filed under a fingerprint of everything that they depend on."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from genesift.arrays import is_sparse
+from genesift.errors import InputError
+from genesift.execution.runner import Done
+from genesift.io.arrays import read_arrays, write_arrays
+
+log = logging.getLogger(__name__)
+
+
+def fingerprint(*parts: Any) -> str:
+    """A hash of arrays, dataclasses and plain values that is the same in every process."""
+    return hashlib.sha256(json.dumps(parts, default=_content).encode()).hexdigest()[:20]
+
+
+def _content(part: Any) -> Any:
+    if is_sparse(part):
+        return part.shape, part.data, part.indices, part.indptr
+    if isinstance(part, np.ndarray):
+        digest = hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()
+        return part.dtype.str, part.shape, digest
+    if isinstance(part, np.generic):
+        return part.item()
+    if is_dataclass(part):
+        return type(part).__name__, [getattr(part, field.name) for field in fields(part)]
+    return joblib.hash(part)  # the caller's own estimator
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """One whole file per job, renamed into place: a kill cannot damage one that is there."""
+
+    folder: Path | None
+    """None keeps nothing."""
+
+    def save(self, key: str, done: Done, *, compress: bool) -> None:
+        if self.folder is not None:
+            path, details = self.folder / f"{key}.h5", {"device": done.device}
+            write_arrays(path, "checkpoint", done.arrays, details, compress=compress)
+
+    def load(self, pattern: str) -> Iterator[Done]:
+        """The results whose keys match a glob pattern."""
+        for path in sorted(self.folder.glob(f"{pattern}.h5")) if self.folder else ():
+            try:
+                arrays, details = read_arrays(path, "checkpoint")
+            except InputError as error:
+                log.warning("%s; its work is done again", error)
+            else:
+                yield Done(arrays, details["device"])

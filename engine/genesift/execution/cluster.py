@@ -1,0 +1,160 @@
+"""Running a sweep's jobs on dask.distributed."""
+
+import logging
+import os
+import pickle
+import threading
+import uuid
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+from distributed import (
+    Client,
+    KilledWorker,
+    Scheduler,
+    SchedulerPlugin,
+    WorkerPlugin,
+    get_worker,
+    wait,
+)
+from threadpoolctl import threadpool_limits
+
+from genesift.device import DeviceChoice, resolve_device
+from genesift.errors import InputError
+from genesift.execution.problem import Problem
+from genesift.execution.runner import Done, Job, execute
+
+log = logging.getLogger(__name__)
+
+_PARCEL_BYTES = 2**28
+"""dask cannot send a message of 2 GB, so a large problem travels in parts."""
+_ONE_JOB_AT_A_TIME = threading.Lock()
+
+
+class _Parcel(WorkerPlugin):
+    """Part of a pickled problem. Unlike scattered data, a plugin reaches every worker exactly
+    once, is never evicted, and also reaches workers that join or restart later."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.problem: Problem | None = None
+
+
+class _Courier(SchedulerPlugin):
+    """Takes the parcels back when their driver is killed."""
+
+    def __init__(self, name: str, client: str, parcels: list[str]) -> None:
+        self.name, self.client, self.parcels = name, client, parcels
+
+    def remove_client(self, scheduler: Scheduler, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            for name in scheduler.worker_plugins.keys() & self.parcels:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
+
+
+def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exception:
+    """Run one job on all the cores that the worker was given, and no more."""
+    worker = get_worker()
+    cores = worker.state.nthreads
+    with _ONE_JOB_AT_A_TIME:
+        parts: list[Any] = [worker.plugins[name] for name in parcels]
+        if parts[0].problem is None:
+            parts[0].problem = pickle.loads(b"".join(vars(part).pop("content") for part in parts))
+        os.environ.setdefault("PJRT_NPROC", str(cores))  # JAX reads it when it starts
+        numba.set_num_threads(min(cores, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        try:
+            if resolve_device(device) == "gpu":
+                import jax
+
+                # dask-cuda shows each worker every card, its own first.
+                jax.config.update("jax_cuda_visible_devices", "0")
+            with threadpool_limits(cores):
+                return execute(job, parts[0].problem, device)
+        except (InputError, MemoryError) as error:
+            return error  # raising it here would print a traceback in the worker's log
+
+
+@dataclass(frozen=True)
+class OnCluster:
+    client: Client
+    parcels: list[str]
+    device: DeviceChoice
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Done]]:
+        """Keep one job on each worker: the costliest, among those it has compiled for if any."""
+        waiting = sorted(jobs, key=lambda job: -job.cost)
+        running: dict[Any, tuple[Job, str]] = {}
+        compiled: dict[str, Hashable] = {}
+        try:
+            finished: list[tuple[Job, Done]] = []
+            while waiting or running:
+                busy = {worker for _, worker in running.values()}
+                for worker in sorted(self.client.nthreads().keys() - busy)[: len(waiting)]:
+                    job = _next_job(waiting, compiled, worker)
+                    waiting.remove(job)
+                    compiled[worker] = job.shape
+                    running[self._submit(job, worker)] = job, worker
+                # Only now, so that the workers are busy while the checkpoints are written.
+                yield from finished
+                finished = [(running.pop(f)[0], _outcome(f)) for f in self._finished(list(running))]
+            yield from finished
+        finally:
+            for future in running:
+                future.release()
+
+    def _submit(self, job: Job, worker: str) -> Any:
+        arguments = job, self.parcels, self.device
+        placing = {"workers": [worker], "allow_other_workers": True}
+        return self.client.submit(_work, *arguments, key=f"genesift-{uuid.uuid4().hex}", **placing)
+
+    def _finished(self, futures: list[Any]) -> list[Any]:
+        """Wait a moment at most, so that a worker that joins soon gets a job."""
+        if not futures:
+            log.info("waiting for a worker to join %s", self.client.scheduler.address)
+            self.client.wait_for_workers(1)
+        with self.client.as_current(), suppress(TimeoutError):
+            wait(futures, timeout=1, return_when="FIRST_COMPLETED")
+        return [future for future in futures if future.done()]
+
+
+def _next_job(waiting: list[Job], compiled: dict[str, Hashable], worker: str) -> Job:
+    taken = set(compiled.values())
+    own = (job for job in waiting if worker in compiled and job.shape == compiled[worker])
+    return next(own, None) or next((job for job in waiting if job.shape not in taken), waiting[0])
+
+
+def _outcome(future: Any) -> Done:
+    if future.cancelled():
+        raise ConnectionError("the scheduler dropped the sweep; run it again to resume")
+    try:
+        outcome = future.result()
+    except KilledWorker:
+        raise MemoryError("A task killed every worker that it ran on; give them more.") from None
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+@contextmanager
+def on_cluster(client: Client, problem: Problem, device: DeviceChoice) -> Iterator[OnCluster]:
+    """Send the problem to every worker, and free their memory afterwards."""
+    content = pickle.dumps(problem, protocol=5)
+    starts = range(0, len(content), _PARCEL_BYTES)
+    name = f"genesift-{uuid.uuid4().hex}"
+    parcels = [f"{name}-{start}" for start in starts]
+    client.register_plugin(_Courier(name, client.id, parcels))
+    try:
+        for parcel, start in zip(parcels, starts, strict=True):
+            client.register_plugin(_Parcel(content[start : start + _PARCEL_BYTES]), name=parcel)
+        del content
+        yield OnCluster(client, parcels, device)
+    finally:
+        with suppress(OSError, ValueError):  # the scheduler is gone, or a parcel was never sent
+            if client.status == "running":
+                client.unregister_scheduler_plugin(name)
+                for parcel in parcels:
+                    client.unregister_worker_plugin(parcel)

@@ -1,0 +1,65 @@
+"""The work that any process can do on a `Problem`. Where a job takes a fold, None is all rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from genesift.device import Device
+from genesift.errors import InputError
+from genesift.execution.problem import Arrays, Problem, require_memory
+from genesift.models.base import Model, Split
+from genesift.ranking.result import Ranker
+
+
+def check(problem: Problem, device: Device, models: dict[str, Model], largest: int) -> Arrays:
+    """Refuse models that cannot run on this machine, before any work is spent on the others."""
+    split = problem.plain_split(0, np.arange(largest), device)
+    if problem.correction == "smote":
+        n_rows = problem.n_classes * np.bincount(split.labels).max()
+        split = replace(split, train=np.resize(split.train, n_rows))
+    for name, model in models.items():
+        model.check(split, largest)
+        require_memory(model.memory(split, largest), f"model {name!r} on {len(problem.y):,} rows")
+    return {}
+
+
+def rank(problem: Problem, device: Device, ranker: Ranker, fold: int | None, top: int) -> Arrays:
+    rows = None if fold is None else problem.folds[fold].train
+    ranking = ranker.rank(problem.X, problem.y, rows=rows, top=top, device=device)
+    return {name: array for name, array in vars(ranking).items() if name != "names"}
+
+
+def score(
+    problem: Problem, device: Device, model: Model, orders: dict[int, np.ndarray], sizes: np.ndarray
+) -> Arrays:
+    """Out-of-fold scores of these sizes, under the number of each fold in `orders`."""
+    splits = [problem.split(fold, order, device) for fold, order in orders.items()]
+    scores = _shrinking(model, splits, sizes)
+    if not all(np.isfinite(part.sum()) for part in scores):
+        raise InputError(
+            f"model {model.name!r} gave scores that are not finite; check its settings"
+        )
+    return {"sizes": sizes, **dict(zip(map(str, orders), scores, strict=True))}
+
+
+def _shrinking(model: Model, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
+    """Score in one batch or, when memory runs out, in ever smaller ones."""
+    try:
+        return model.scores_together(splits, sizes)
+    except (MemoryError, RuntimeError) as error:
+        # CuPy raises a MemoryError, and JAX a RuntimeError with this status.
+        if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        if len(splits) == len(sizes) == 1:
+            raise MemoryError(f"{model.name} with {sizes[0]:,} features: {error}") from None
+    # Outside the handler, whose traceback would keep the failed batch's arrays alive.
+    if len(splits) > 1:
+        half = len(splits) // 2
+        return _shrinking(model, splits[:half], sizes) + _shrinking(model, splits[half:], sizes)
+    halves = (_shrinking(model, splits, part)[0] for part in np.array_split(sizes, 2))
+    return [np.concatenate(list(halves))]
+
+
+def fit(problem: Problem, device: Device, model: Model, order: np.ndarray) -> Arrays:
+    return model.fit(problem.split(None, order, device), len(order))

@@ -1,0 +1,1 @@
+"""Expression matrices, and the tables that describe their samples."""

@@ -1,0 +1,1 @@
+"""Networks, annotations, identifiers and lists of genes."""

@@ -1,0 +1,1 @@
+"""Everyday tables: delimited text, spreadsheets and Parquet."""

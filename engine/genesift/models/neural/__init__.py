@@ -1,0 +1,1 @@
+"""The Flax modules, and their one trainer."""

@@ -1,0 +1,182 @@
+"""Sweeping a neural network: sizes are padded to a few widths, so that few shapes are compiled."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, ClassVar, Literal
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from genesift.arrays import Matrix, dense, is_sparse
+from genesift.device import Device
+from genesift.errors import require_at_least
+from genesift.models.base import Model, Split, State
+from genesift.models.inputs import block_bytes
+from genesift.models.neural import trainer
+from genesift.models.neural.fold_inputs import DenseInputs, SparseInputs
+from genesift.models.neural.sparse_rows import SparseRows, product
+from genesift.models.scaling import Scaling
+
+_SMALL_TABLE = 1024
+_CPU_SIZES = 4
+"""Sizes that share each batch on a CPU; more would push their weights out of the cache."""
+_SPARSE_SHARE, _SPARSE_WIDTH = 0.25, 512
+"""A CPU skips the zeros of a matrix that is at most this full, in subsets wider than this."""
+_GPU_WEIGHT_ROWS = 2**21
+"""Input weights of all the networks in one call on a GPU: about 4 GB at 32 LSTM units."""
+
+
+def bucket(size: int) -> int:
+    """The width that a size is padded to: coarse where padding is cheaper than a compile."""
+    if size <= 256:
+        return 32 if size <= 32 else 256
+    grain = max(256, 2 ** (size - 1).bit_length() // 8)
+    return -(-size // grain) * grain
+
+
+class MaskedDense(nn.Module):
+    """A dense layer on the first `width` inputs. The rest are padding, and change nothing."""
+
+    features: int
+
+    @nn.compact
+    def __call__(self, inputs: jax.Array | SparseRows, width: Any) -> jax.Array:
+        def lecun_uniform(key: jax.Array, n_inputs: int) -> jax.Array:
+            # JAX draws by position, so the first inputs get the same weights however many follow.
+            draws = jax.random.uniform(key, (n_inputs, self.features), minval=-1)
+            return draws * jnp.sqrt(3 / width)
+
+        if isinstance(inputs, SparseRows):
+            sums = product(inputs, self.param("kernel.T", lecun_uniform, inputs.width), width)
+        else:
+            # Outputs × inputs: the other way round, XLA transposes every batch for the gradient.
+            kernel = self.param("kernel", lambda key: lecun_uniform(key, inputs.shape[-1]).T)
+            used = jnp.arange(inputs.shape[-1])[None] < width
+            sums = jnp.inner(inputs, jnp.where(used, kernel, 0))
+        return sums + self.param("bias", nn.initializers.zeros, (self.features,))
+
+
+@dataclass(frozen=True)
+class NeuralModel(trainer.Training, Model):
+    """A Flax module that is called with padded inputs and the number of real columns."""
+
+    uses_gpu: ClassVar[bool] = True
+    batches_folds: ClassVar[bool] = True
+    sizes_together: ClassVar[int] = _CPU_SIZES
+
+    epsilon: float = 3e-4
+    anneal: bool = True
+    correction: Literal["weights", "priors"] = "priors"
+    min_steps: int = 128
+    small_table_steps: int = 512
+    """`min_steps` for a table of few rows or columns, where steps are cheap and more needed."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_at_least(0, small_table_steps=self.small_table_steps)
+
+    @abstractmethod
+    def module(self, n_classes: int) -> nn.Module: ...
+
+    def shape_of(self, size: int) -> int:
+        return bucket(size)
+
+    def training(self, split: Split) -> trainer.Training:
+        is_small = min(split.X.shape) <= _SMALL_TABLE
+        return replace(self, min_steps=self.small_table_steps) if is_small else self
+
+    def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
+        return self.scores_together([split], sizes)[0]
+
+    def scores_together(self, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
+        parts = [
+            self._score_bucket(splits, np.array(list(alike)), min(width, len(splits[0].order)))
+            for width, alike in groupby(sizes.tolist(), bucket)
+        ]
+        return [
+            _among(np.concatenate(fold), _present(split))
+            for split, *fold in zip(splits, *parts, strict=True)
+        ]
+
+    def _score_bucket(
+        self, splits: Sequence[Split], sizes: np.ndarray, width: int
+    ) -> list[np.ndarray]:
+        device, inputs = splits[0].device, self._inputs(splits, width)
+        is_dense = not isinstance(inputs, SparseInputs)
+        at_once = _sizes_at_once(len(sizes), len(splits) * width, device) if is_dense else 1
+        # A short last batch is filled with repeats, to keep the compiled shape.
+        batches = np.resize(sizes, (-(-len(sizes) // at_once), at_once))
+
+        def score(folds: Sequence[int]) -> list[np.ndarray]:
+            with inputs.examples(folds) as examples:
+                parts = [self._train(splits[0], examples, batch).scores for batch in batches]
+            return [np.concatenate(fold)[: len(sizes)] for fold in zip(*parts, strict=True)]
+
+        folds, needed = range(len(splits)), inputs.fold_bytes
+        return list(trainer.across_folds(score, folds, device, fold_bytes=needed, dense=is_dense))
+
+    def skips_zeros(self, split: Split, width: int) -> bool:
+        X = split.X
+        if split.device == "gpu" or width <= _SPARSE_WIDTH or not is_sparse(X):
+            return False
+        # Shifting may double the cells, which JAX numbers with 32 bits.
+        return X.nnz < min(_SPARSE_SHARE * X.shape[0] * X.shape[1], 2**29)
+
+    def _inputs(self, splits: Sequence[Split], width: int) -> DenseInputs:
+        is_skipping = all(self.skips_zeros(split, width) for split in splits)
+        return (SparseInputs if is_skipping else DenseInputs)(splits, width)
+
+    def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
+        module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
+        return trainer.train(module, folds, self.training(split), sizes=sizes, device=split.device)
+
+    def fit(self, split: Split, size: int) -> State:
+        inputs = self._inputs([split], size)
+        with inputs.examples([0]) as examples:
+            params = flatten_dict(self._train(split, examples, [size]).params, sep="/")
+        [scaling] = inputs.scalings
+        weights = {f"weights/{name}": np.asarray(array)[0, 0] for name, array in params.items()}
+        # Sparse training keeps its kernel transposed, but a saved model has one layout.
+        for name in [name for name in weights if name.endswith(".T")]:
+            weights[name.removesuffix(".T")] = weights.pop(name).T
+        return {
+            "shift": scaling.shift,
+            "scale": scaling.scale,
+            "present": _present(split),
+            **weights,
+        }
+
+    def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
+        inputs = dense(Scaling(state["shift"], state["scale"]).apply(X))
+        params = unflatten_dict(state, sep="/")["weights"]
+        module = self.module(len(state["present"]))
+        scores = trainer.predict(module, params, inputs, X.shape[1], device=device)
+        return _among(scores, state["present"])
+
+    def memory(self, split: Split, size: int) -> int:
+        filled = 0 if self.skips_zeros(split, size) else 4 * split.X.shape[0] * size
+        return filled + 3 * block_bytes(split, size)
+
+    def check(self, split: Split, size: int) -> None:
+        trainer.jax_device(split.device)
+
+
+def _present(split: Split) -> np.ndarray:
+    return np.bincount(split.labels, minlength=split.n_classes) > 0
+
+
+def _among(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Only the classes that were trained on: training barely lowers the logit of any other."""
+    return scores if present.all() else scores * present / (scores @ present)[..., None]
+
+
+def _sizes_at_once(n_sizes: int, weight_rows: int, device: Device) -> int:
+    if device == "cpu":
+        return _CPU_SIZES if n_sizes >= _CPU_SIZES else 1
+    n_batches = -(-n_sizes // max(1, _GPU_WEIGHT_ROWS // weight_rows))
+    return -(-n_sizes // n_batches)

@@ -1,0 +1,33 @@
+"""The options of rankings."""
+
+from typing import Literal
+
+from genesift.options.base import Options, option
+
+MOST_STATES = 256
+
+
+class BinningOptions(Options):
+    """How columns are cut into states."""
+
+    binning: Literal["sd", "quantile", "states"] = option(
+        "sd", "Cut columns around the mean or at quantiles, or take values as states."
+    )
+    width: float = option(
+        0.5, "Binning 'sd' cuts at the mean ± this many SD.", least=0, metavar="SD"
+    )
+    bins: int = option(3, "Bins for binning 'quantile'.", least=2, most=MOST_STATES)
+
+
+class MrmrOptions(BinningOptions):
+    """The binning and the criterion of mRMR."""
+
+    criterion: Literal["mid", "miq"] = option(
+        "mid", "Relevance minus mean redundancy (mid), or divided by it (miq)."
+    )
+
+
+class Top(Options):
+    """Where a ranking stops."""
+
+    top: int | None = option(None, "Stop after K features.  [default: all]", least=1, metavar="K")

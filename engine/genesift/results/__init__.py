@@ -1,0 +1,1 @@
+"""The one owner of output folders: the lock, the manifest, publishing, and stored formats."""

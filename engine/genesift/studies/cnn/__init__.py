@@ -1,0 +1,1 @@
+"""The heatmap study: principal components, their images, and a CNN on those."""

@@ -1,0 +1,1 @@
+"""Gathering and scaling a fold's columns."""

@@ -1,0 +1,1 @@
+"""Comparing rows: nearest neighbours, the RBF kernel and Jaccard links."""

@@ -1,0 +1,1 @@
+"""Products of sparse or dense matrices with a few vectors."""
