@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import numpy as np
-from numba import get_num_threads
+
+from genesift_kernels.threads import thread_count
 
 TIMEOUT = 300
 
@@ -70,7 +71,7 @@ def praznik(states: np.ndarray, codes: np.ndarray, k: int) -> tuple[float, np.nd
     p, n = states.shape
     with NamedTemporaryFile() as file:
         np.vstack([codes.astype(np.uint8), states]).tofile(file.name)
-        first, total, *picks = _run(_PRAZNIK, file.name, n, p, k, get_num_threads())
+        first, total, *picks = _run(_PRAZNIK, file.name, n, p, k, thread_count())
     order, scores = np.reshape(picks, (2, -1))
     pairs = (k - 1) * (p - k / 2)
     return first + (total - first) * p * (p - 1) / 2 / pairs, order.astype(int), scores
@@ -82,7 +83,7 @@ def ranger(columns: np.ndarray, labels: np.ndarray, sizes: np.ndarray, trees: in
         with Path(file.name).open("wb") as stream:
             labels.astype(np.int32).tofile(stream)
             np.ascontiguousarray(columns, np.float32).tofile(stream)
-        return _run(_RANGER, file.name, len(labels), trees, get_num_threads(), *sizes)
+        return _run(_RANGER, file.name, len(labels), trees, thread_count(), *sizes)
 
 
 def _run(script: str, *arguments: object) -> list[float]:

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
@@ -23,6 +22,7 @@ from genesift.arrays import dense, is_sparse
 from genesift.models.base import Split
 from genesift.models.forest import Forest, TreeModel
 from genesift.models.tree import Tree
+from genesift_kernels.threads import thread_count
 
 
 def cases(options: Options) -> list[Case]:
@@ -71,7 +71,7 @@ def _scikit_learn(split: Split, size: int, model: TreeModel) -> tuple[float, np.
     """Seconds and scores, from whichever layout of the input a short trial finds fastest."""
     train, test = split.block(split.train, size), dense(split.block(split.test, size))
     layouts = [np.asfortranarray(dense(train))]
-    forest = partial(RandomForestClassifier, n_jobs=numba.get_num_threads(), random_state=0)
+    forest = partial(RandomForestClassifier, n_jobs=thread_count(), random_state=0)
 
     def run(peer: Any, layout: Any) -> tuple[float, np.ndarray]:
         return timed(lambda: peer.fit(layout, split.labels).predict_proba(test))

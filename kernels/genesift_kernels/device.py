@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from genesift_kernels.limits import usable_memory
+
 type Array = Any
 """A NumPy or a CuPy array."""
 
@@ -46,8 +48,6 @@ def to_host(array: Array) -> np.ndarray:
 def free_memory(xp: ModuleType) -> int:
     """Bytes that new arrays of this module can still take."""
     if xp is np:
-        import psutil
-
-        return int(psutil.virtual_memory().available)
+        return usable_memory()
     unclaimed, _ = xp.cuda.runtime.memGetInfo()
     return int(unclaimed + xp.get_default_memory_pool().free_bytes())

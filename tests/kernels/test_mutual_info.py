@@ -1,8 +1,8 @@
-import numba
 import numpy as np
 import pytest
 
 from genesift.device import namespace
+from genesift_kernels import threads
 from genesift_kernels.device import to_host
 from genesift_kernels.mutual_info import gpu
 from genesift_kernels.mutual_info.greedy import information, select
@@ -61,14 +61,12 @@ def test_small_panels_change_nothing_and_the_driver_is_not_asked(emulated_gpu, m
     assert np.array_equal(found, selected(features, labels, 50, 0, np))
 
 
-def test_the_thread_count_changes_nothing():
-    threads = numba.get_num_threads()
-    expected = selected(*problem(130, 300, 400), 300, 0, np)
-    numba.set_num_threads(1)
-    try:
-        assert np.array_equal(selected(*problem(130, 300, 400), 300, 0, np), expected)
-    finally:
-        numba.set_num_threads(threads)
+def test_the_thread_count_changes_nothing(monkeypatch):
+    with threads.at_most(1):
+        expected = selected(*problem(130, 300, 400), 300, 0, np)
+    monkeypatch.setattr(threads, "usable_cores", lambda: 3)
+    monkeypatch.setattr(threads, "_OPERATIONS_PER_THREAD", 1)
+    assert np.array_equal(selected(*problem(130, 300, 400), 300, 0, np), expected)
 
 
 def test_independent_columns_share_exactly_nothing():

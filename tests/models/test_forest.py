@@ -14,7 +14,8 @@ from genesift.errors import InputError
 from genesift.models.base import Split
 from genesift.models.forest import Forest
 from genesift.models.tree import Tree
-from genesift_kernels.forest import ensemble, threads
+from genesift_kernels import threads
+from genesift_kernels.forest import ensemble
 
 
 def make_split(X, y, n_train, **settings):
@@ -77,7 +78,7 @@ def test_sizes_agree_when_a_node_has_more_candidates_than_one_vector():
 def test_threads_and_batches_of_sizes_change_nothing(model, n_threads, monkeypatch):
     split, sizes = random_split(3, n_columns=80), np.arange(1, 81)
     expected = model.scores(split, sizes)
-    monkeypatch.setattr(threads.numba, "get_num_threads", lambda: n_threads)
+    monkeypatch.setattr(threads, "usable_cores", lambda: n_threads)
     monkeypatch.setattr(ensemble, "_VOTES_AT_ONCE", 3_000)
     np.testing.assert_array_equal(model.scores(split, sizes), expected)
 
@@ -214,7 +215,7 @@ def test_bad_settings_are_named(setting):
 
 
 def test_memory_bounds_what_is_allocated_and_sparse_input_is_never_made_dense(monkeypatch):
-    monkeypatch.setattr(threads.numba, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(threads, "usable_cores", lambda: 2)
     X = sparse.random_array((2_000, 4_000), density=0.01, format="csr", rng=0)
     split, model = make_split(X, np.arange(2_000) % 2, 1_980), Forest(trees=2, max_depth=3)
     score_one(model, split, 5)

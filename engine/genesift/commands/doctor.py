@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 
 import numpy as np
-from numba import get_num_threads
 from scipy import stats
 from sklearn.metrics import mutual_info_score
 
@@ -16,6 +15,7 @@ from genesift.device import Device, DeviceChoice, namespace, resolve_device
 from genesift.features.enrichment import enrichment_scores
 from genesift.ranking.mrmr import mrmr
 from genesift_kernels.device import free_memory
+from genesift_kernels.threads import thread_count
 
 TOLERANCE = 1e-6
 
@@ -80,7 +80,7 @@ def _libraries() -> list[Finding]:
 
 def _kernel_device(device: Device) -> str:
     if device == "cpu":
-        return f"cpu, {get_num_threads()} threads"
+        return f"cpu, {thread_count()} threads"
     xp = namespace(device)
     name = xp.cuda.runtime.getDeviceProperties(xp.cuda.Device().id)["name"].decode()
     return f"gpu, {name}, {free_memory(xp) / 1e9:.1f} GB free"

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import numba
 import numpy as np
 import pandas as pd
 from pydeseq2.default_inference import DefaultInference
@@ -16,6 +15,7 @@ from scipy.special import digamma, ndtr
 from threadpoolctl import threadpool_limits
 
 from genesift.differential.design import WeightedFits
+from genesift_kernels.threads import thread_count
 
 BLOCK_CELLS = 2**16
 RIDGE = 1e-6
@@ -31,7 +31,7 @@ def _in_blocks(fit: Callable[..., tuple[np.ndarray, ...]], *arrays: np.ndarray) 
     def fit_block(start: int) -> tuple[np.ndarray, ...]:
         return fit(*(np.array(array[..., start : start + width], float) for array in arrays))
 
-    with threadpool_limits(1), ThreadPoolExecutor(numba.get_num_threads()) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
         blocks = pool.map(fit_block, range(0, n_genes, width))
         return [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
 

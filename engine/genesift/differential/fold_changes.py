@@ -88,12 +88,12 @@ def _deseq2(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _edger(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     from edgepython import estimate_disp, glm_fit
 
-    from genesift_kernels.threads import threads_for
+    from genesift_kernels.threads import numba_threads, parts_for
 
     changes, n_parts = np.empty(len(counts)), -(-counts.size // _EDGER_CELLS)
     for first in range(n_parts):
         part = np.ascontiguousarray(counts[first::n_parts])
-        with threads_for(20 * part.size):
+        with numba_threads(parts_for(20 * part.size)):
             # The legacy span is that of edgeR 3.40.
             estimates = estimate_disp(part, design, lib_size=sizes, legacy_span=True)
             fit = glm_fit(part, design, estimates["tagwise.dispersion"], lib_size=sizes)

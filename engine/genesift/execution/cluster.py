@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 from distributed import (
     Client,
     KilledWorker,
@@ -26,6 +25,7 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError
 from genesift.execution.problem import Problem
 from genesift.execution.runner import Done, Job, execute
+from genesift_kernels.threads import at_most
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +65,13 @@ def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exceptio
         if parts[0].problem is None:
             parts[0].problem = pickle.loads(b"".join(vars(part).pop("content") for part in parts))
         os.environ.setdefault("PJRT_NPROC", str(cores))  # JAX reads it when it starts
-        numba.set_num_threads(min(cores, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         try:
             if resolve_device(device) == "gpu":
                 import jax
 
                 # dask-cuda shows each worker every card, its own first.
                 jax.config.update("jax_cuda_visible_devices", "0")
-            with threadpool_limits(cores):
+            with at_most(cores), threadpool_limits(cores):
                 return execute(job, parts[0].problem, device)
         except (InputError, MemoryError) as error:
             return error  # raising it here would print a traceback in the worker's log

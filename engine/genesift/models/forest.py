@@ -14,8 +14,8 @@ from genesift.models.checks import require_count
 from genesift_kernels.forest import ensemble
 from genesift_kernels.forest.bins import BINS, bin_columns
 from genesift_kernels.forest.ensemble import Nodes
-from genesift_kernels.forest.threads import in_threads
 from genesift_kernels.forest.workspace import MOST_ROWS, Growth
+from genesift_kernels.threads import in_threads
 
 _CELLS_PER_JOB = 1 << 20
 

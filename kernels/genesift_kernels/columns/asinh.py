@@ -6,7 +6,8 @@ Without AVX-512, NumPy calls the C library for each cell, at six times the cost.
 import math
 
 import numpy as np
-from numba import njit
+
+from genesift_kernels.compiling import compiled
 
 _MANTISSA_BITS = 52
 _LOWEST_MANTISSA = np.float64(math.sqrt(0.5)).view(np.int64)
@@ -32,13 +33,13 @@ def asinh_moments(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return origin + offset, np.sqrt(np.maximum(squares / len(block) - offset**2, 0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _fill(values: np.ndarray, out: np.ndarray) -> None:
     for cell in range(len(values)):
         out[cell] = _asinh(np.float64(values[cell]))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _add_deviations(
     block: np.ndarray, origin: np.ndarray, sums: np.ndarray, squares: np.ndarray
 ) -> None:
@@ -49,7 +50,7 @@ def _add_deviations(
             squares[column] += deviation * deviation
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _asinh(value: float) -> float:
     """log(x + √(1 + x²)) as k log 2 + log m, where log m = 2 atanh((m − 1) / (m + 1))."""
     size = abs(value)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from genesift_kernels.compiling import compiled
 
 
 class Selection(NamedTuple):
@@ -18,14 +19,14 @@ class Selection(NamedTuple):
     scale: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def fill_dense(selection: Selection, out: np.ndarray) -> None:
     scratch = np.zeros(out.shape[1] + 1, selection.values.dtype)
     for row in range(len(out)):
         _fill_row(selection, row, scratch, out[row])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def fill_sparse(
     selection: Selection, data: np.ndarray, indices: np.ndarray, indptr: np.ndarray
 ) -> None:
@@ -41,7 +42,7 @@ def fill_sparse(
         indptr[row + 1] = cell
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill_row(selection: Selection, row: int, scratch: np.ndarray, out: np.ndarray) -> None:
     values, indices, indptr, places, shift, scale = selection
     # The last cell of `scratch` takes the columns that are left out, which saves a branch.

@@ -1,9 +1,9 @@
 """Linking the rows of a sparse pattern whose Jaccard similarity is at least 2/3."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.sets import Sets
 
 
@@ -20,7 +20,7 @@ def linked_rows(pattern: sparse.csr_array) -> np.ndarray:
     return representatives
 
 
-@njit(cache=True)
+@compiled
 def _root(parents: np.ndarray, row: int) -> int:
     while parents[row] != row:
         parents[row] = parents[parents[row]]
@@ -28,7 +28,7 @@ def _root(parents: np.ndarray, row: int) -> int:
     return row
 
 
-@njit(cache=True)
+@compiled
 def _link(
     starts: np.ndarray,
     items: np.ndarray,

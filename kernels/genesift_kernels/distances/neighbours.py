@@ -7,12 +7,12 @@ does. Both terms are running sums over columns.
 from typing import Any
 
 import numpy as np
-from numba import njit, prange
 from scipy import sparse
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.device import Array, array_module, on_gpu, to_host
-from genesift_kernels.linear.products import PANEL, PARTS, add_rows, as_panels, dense_beside
-from genesift_kernels.threads import threads_for
+from genesift_kernels.linear.products import PANEL, add_rows, as_panels, dense_beside
+from genesift_kernels.threads import in_parts, parts_for, share
 
 
 def add_and_vote(
@@ -34,11 +34,22 @@ def add_and_vote(
         return _vote_on_arrays(products, norms, train, test, stops, labels, n_neighbours)
     panels, test = as_panels(train), sparse.csr_array(-2 * test)
     votes = np.zeros((len(stops), len(products), labels.max() + 1), np.float32)
-    with threads_for(panels.size):
-        norms_at = _add_norms(norms, panels, stops)
+    norms_at = np.empty((len(stops), len(norms)), np.float32)
+    in_parts(_add_norms, parts_for(panels.size), norms, panels, stops, norms_at)
     cells = (test.data, test.indices, test.indptr)
-    with threads_for(products.size * len(stops) + len(norms) * test.nnz):
-        _vote_on_panels(products, norms_at, panels, cells, stops, labels, n_neighbours, votes)
+    n_parts = parts_for(products.size * len(stops) + len(norms) * test.nnz)
+    in_parts(
+        _vote_on_panels,
+        n_parts,
+        products,
+        norms_at,
+        panels,
+        cells,
+        stops,
+        labels,
+        n_neighbours,
+        votes,
+    )
     return votes
 
 
@@ -68,10 +79,11 @@ def _vote_on_arrays(
     return to_host(xp.stack(votes))
 
 
-@njit(cache=True, parallel=True)
-def _add_norms(norms: Array, panels: Array, stops: Array) -> Array:
-    norms_at = np.empty((len(stops), len(norms)), np.float32)
-    for panel in prange(len(panels)):
+@compiled
+def _add_norms(
+    part: int, n_parts: int, norms: Array, panels: Array, stops: Array, norms_at: Array
+) -> None:
+    for panel in share(part, n_parts, len(panels)):
         rows = slice(panel * PANEL, (panel + 1) * PANEL)
         total, start = norms[rows], 0
         for step, stop in enumerate(stops):
@@ -83,11 +95,12 @@ def _add_norms(norms: Array, panels: Array, stops: Array) -> Array:
             for row in range(len(total)):
                 kept[row] = total[row]
             start = stop
-    return norms_at
 
 
-@njit(cache=True, parallel=True)
+@compiled
 def _vote_on_panels(
+    part: int,
+    n_parts: int,
     products: Array,
     norms_at: Array,
     panels: Array,
@@ -98,25 +111,24 @@ def _vote_on_panels(
     votes: Array,
 ) -> None:
     data, indices, indptr = cells
-    for part in prange(PARTS):
-        nearest = np.arange(n_neighbours)
-        keys, seen = np.empty(n_neighbours, np.float32), np.empty(len(labels), np.int64)
-        for row in range(part, len(products), PARTS):
-            own, start = products[row], indptr[row]
-            for step in range(len(stops)):
-                stop = start
-                while stop < indptr[row + 1] and indices[stop] < stops[step]:
-                    stop += 1
-                if stop > start:
-                    factors, columns = data[start:stop], indices[start:stop]
-                    for panel in range(len(panels)):
-                        add_rows(own[panel * PANEL :], factors, columns, panels[panel], PANEL)
-                n_seen = _search(own, norms_at[step], nearest, keys, seen)
-                _count(own, norms_at[step], keys, seen[:n_seen], labels, votes[step, row])
-                start = stop
+    nearest = np.arange(n_neighbours)
+    keys, seen = np.empty(n_neighbours, np.float32), np.empty(len(labels), np.int64)
+    for row in range(part, len(products), n_parts):
+        own, start = products[row], indptr[row]
+        for step in range(len(stops)):
+            stop = start
+            while stop < indptr[row + 1] and indices[stop] < stops[step]:
+                stop += 1
+            if stop > start:
+                factors, columns = data[start:stop], indices[start:stop]
+                for panel in range(len(panels)):
+                    add_rows(own[panel * PANEL :], factors, columns, panels[panel], PANEL)
+            n_seen = _search(own, norms_at[step], nearest, keys, seen)
+            _count(own, norms_at[step], keys, seen[:n_seen], labels, votes[step, row])
+            start = stop
 
 
-@njit(cache=True)
+@compiled
 def _search(products: Array, norms: Array, nearest: Array, keys: Array, seen: Array) -> int:
     """Renew `nearest` and their sorted `keys`. Each row as near as those is put into `seen`."""
     # The neighbours of the size before bound the search, so most panels need one comparison.
@@ -143,7 +155,7 @@ def _search(products: Array, norms: Array, nearest: Array, keys: Array, seen: Ar
     return n_seen
 
 
-@njit(cache=True)
+@compiled
 def _any_within(products: Array, norms: Array, bound: np.float32) -> bool:
     found = False
     for row in range(PANEL):
@@ -151,7 +163,7 @@ def _any_within(products: Array, norms: Array, bound: np.float32) -> bool:
     return found
 
 
-@njit(cache=True)
+@compiled
 def _count(
     products: Array, norms: Array, keys: Array, seen: Array, labels: Array, votes: Array
 ) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, prange
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.device import Array, array_module, on_gpu, to_host
-from genesift_kernels.threads import threads_for
+from genesift_kernels.threads import in_parts, parts_for, share
 
 _STRIP = 1024
 _ROWS_AT_ONCE = 1024
@@ -26,16 +26,20 @@ class Kernel:
     def among(self, rows: np.ndarray) -> np.ndarray:
         """The kernel between each two of these rows, on the host."""
         if not on_gpu(self.gram):
-            with threads_for(8 * len(rows) ** 2):
-                return _among(self.gram, self.norms, self.gamma, rows)
+            block = np.empty((len(rows), len(rows)), np.float32)
+            n_parts = parts_for(8 * block.size)
+            in_parts(_among, n_parts, self.gram, self.norms[rows], self.gamma, rows, block)
+            return block
         rows = array_module(self.gram).asarray(rows)
         return to_host(self._on_arrays(rows, rows))
 
     def combine(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weighted sum of these rows of the kernel, as float64 on the host."""
         if not on_gpu(self.gram):
-            with threads_for(len(rows) * len(self.norms)):
-                return _combine(self.gram, self.norms, self.gamma, rows, weights)
+            total = np.zeros(len(self.norms))
+            n_parts = parts_for(len(rows) * len(total))
+            in_parts(_combine, n_parts, self.gram, self.norms, self.gamma, rows, weights, total)
+            return total
         xp = array_module(self.gram)
         rows, weights = xp.asarray(rows), xp.asarray(weights)
         total, columns = xp.zeros(len(self.norms)), xp.arange(len(self.norms))
@@ -50,7 +54,7 @@ class Kernel:
         return xp.exp(self.gamma * xp.minimum(2 * self.gram[rows[:, None], columns] - norms, 0))
 
 
-@njit(cache=True, fastmath={"contract"}, inline="always")
+@compiled(fastmath={"contract"}, inline="always")
 def _rbf(product: np.float32, norms: np.float32, gamma: np.float32) -> np.float32:
     """The kernel to float32 precision, in a form that vectorises, as `exp` does not."""
     power = (product + product - norms) * (gamma * np.float32(np.log2(np.e)))
@@ -63,32 +67,39 @@ def _rbf(product: np.float32, norms: np.float32, gamma: np.float32) -> np.float3
     return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
-@njit(cache=True, parallel=True, fastmath={"contract"})
-def _among(gram: Array, norms: Array, gamma: np.float32, rows: Array) -> Array:
-    block, norms = np.empty((len(rows), len(rows)), np.float32), norms[rows]
-    for i in prange(len(rows)):
+@compiled(fastmath={"contract"})
+def _among(
+    part: int, n_parts: int, gram: Array, norms: Array, gamma: np.float32, rows: Array, block: Array
+) -> None:
+    for i in share(part, n_parts, len(rows)):
         products, out = gram[rows[i]], block[i]
         for j in range(len(rows)):
             out[j] = products[rows[j]]
         for j in range(len(rows)):
             out[j] = _rbf(out[j], norms[i] + norms[j], gamma)
-    return block
 
 
-@njit(cache=True, parallel=True, fastmath={"contract"})
-def _combine(gram: Array, norms: Array, gamma: np.float32, rows: Array, weights: Array) -> Array:
-    total = np.zeros(len(norms))
-    for strip in prange(-(-len(norms) // _STRIP)):
+@compiled(fastmath={"contract"})
+def _combine(
+    part: int,
+    n_parts: int,
+    gram: Array,
+    norms: Array,
+    gamma: np.float32,
+    rows: Array,
+    weights: Array,
+    total: Array,
+) -> None:
+    for strip in share(part, n_parts, -(-len(norms) // _STRIP)):
         columns = slice(strip * _STRIP, (strip + 1) * _STRIP)
         out, others = total[columns], norms[columns]
         for i in range(len(rows)):
             products, own, weight = gram[rows[i], columns], norms[rows[i]], weights[i]
             for j in range(len(out)):
                 out[j] += weight * _rbf(products[j], own + others[j], gamma)
-    return total
 
 
-@njit(cache=True)
+@compiled
 def optimise_pairs(
     kernel: Array, weights: Array, residuals: Array, low: Array, high: Array, tolerance: float
 ) -> None:

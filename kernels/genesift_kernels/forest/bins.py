@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from genesift_kernels.forest.simd import kernel
-from genesift_kernels.forest.threads import in_threads
+from genesift_kernels.threads import in_threads
 
 BINS = 256
 BLOCK = 64

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift_kernels.forest.simd import kernel
-from genesift_kernels.forest.threads import in_threads
+from genesift_kernels.threads import in_threads
 
 LANES = 64
 """Candidates scored at a time."""

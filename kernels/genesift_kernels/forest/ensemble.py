@@ -22,8 +22,8 @@ from genesift_kernels.forest.recursion import (
     task_stack,
 )
 from genesift_kernels.forest.simd import kernel
-from genesift_kernels.forest.threads import in_threads, thread_count
 from genesift_kernels.forest.workspace import Growth, workspace
+from genesift_kernels.threads import in_threads, thread_count
 
 _ROWS_PER_JOB = 1 << 14
 _VOTES_AT_ONCE = 1 << 25

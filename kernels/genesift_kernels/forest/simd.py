@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from genesift_kernels.compiling import compiled
+
 # Without reference counts, which threads would contend for, a function cannot allocate arrays.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+kernel = compiled(_nrt=False)
 intrinsic: Any = extending.intrinsic
 _INT32 = ir.IntType(32)
 

@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from numba import get_num_threads, njit, prange
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.hypergeom.tail import log_tail
 from genesift_kernels.sets import Sets
+from genesift_kernels.threads import in_parts, thread_count
 
 # Rows are dealt to the threads in runs of this length.
 RUN = 16
@@ -17,7 +18,9 @@ NEGLIGIBLE = 1e-30
 
 def count_cells(draws: Sets, marks: Sets) -> np.ndarray:
     """For each draw, the number of columns that it overlaps."""
-    return _count_cells(*draws.unsigned(), *marks.unsigned(), _counters(draws, marks))
+    counters, cells = _counters(draws, marks), np.empty(len(draws.starts) - 1, np.int64)
+    in_parts(_count_cells, len(counters), *draws.unsigned(), *marks.unsigned(), counters, cells)
+    return cells
 
 
 def score_cells(
@@ -32,10 +35,13 @@ def score_cells(
     """Write each draw's overlapped columns and their scores, from its offset on."""
     order = np.argsort(np.diff(draws.starts), kind="stable")
     distinct, kinds = np.unique(sizes, return_inverse=True)
-    _score_cells(
+    counters = _counters(draws, marks)
+    in_parts(
+        _score_cells,
+        len(counters),
         *draws.unsigned(),
         *marks.unsigned(),
-        _counters(draws, marks),
+        counters,
         order,
         log_factorial,
         distinct.astype(np.int64),
@@ -49,10 +55,10 @@ def score_cells(
 def _counters(draws: Sets, marks: Sets) -> np.ndarray:
     """A row for each thread, in groups of 64, of a type narrow enough for the first cache."""
     dtype = np.uint16 if np.diff(draws.starts).max() < 2**16 else np.uint32
-    return np.zeros((get_num_threads(), math.ceil(marks.universe / 64) * 64), dtype)
+    return np.zeros((thread_count(), math.ceil(marks.universe / 64) * 64), dtype)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _add_overlaps(
     drawn: np.ndarray, mark_starts: np.ndarray, marks: np.ndarray, overlaps: np.ndarray
 ) -> None:
@@ -61,7 +67,7 @@ def _add_overlaps(
             overlaps[marks[position]] += 1
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _list_columns(overlaps: np.ndarray, columns: np.ndarray) -> None:
     cell, one = np.uint64(0), np.uint64(1)
     for group in range(len(overlaps) // 64):
@@ -75,7 +81,7 @@ def _list_columns(overlaps: np.ndarray, columns: np.ndarray) -> None:
             found &= found - one
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _forget(n: int, sizes: np.ndarray, slots: np.ndarray, known: np.ndarray) -> None:
     """Lay out a slot for every overlap that a draw of n can have with each size, and empty it."""
     used = 0
@@ -86,30 +92,31 @@ def _forget(n: int, sizes: np.ndarray, slots: np.ndarray, known: np.ndarray) -> 
         known[slot] = -1
 
 
-@njit(cache=True, parallel=True)
+@compiled
 def _count_cells(
+    part: int,
+    n_parts: int,
     starts: np.ndarray,
     items: np.ndarray,
     mark_starts: np.ndarray,
     marks: np.ndarray,
     counters: np.ndarray,
-) -> np.ndarray:
-    n_rows, n_threads = len(starts) - 1, len(counters)
-    cells = np.empty(n_rows, np.int64)
-    for thread in prange(n_threads):
-        overlaps = counters[thread]
-        for row in range(thread, n_rows, n_threads):
-            _add_overlaps(items[starts[row] : starts[row + 1]], mark_starts, marks, overlaps)
-            found = 0
-            for column in range(len(overlaps)):
-                found += overlaps[column] != 0
-                overlaps[column] = 0
-            cells[row] = found
-    return cells
+    cells: np.ndarray,
+) -> None:
+    overlaps = counters[part]
+    for row in range(part, len(cells), n_parts):
+        _add_overlaps(items[starts[row] : starts[row + 1]], mark_starts, marks, overlaps)
+        found = 0
+        for column in range(len(overlaps)):
+            found += overlaps[column] != 0
+            overlaps[column] = 0
+        cells[row] = found
 
 
-@njit(cache=True, parallel=True, error_model="numpy")
+@compiled
 def _score_cells(
+    part: int,
+    n_parts: int,
     starts: np.ndarray,
     items: np.ndarray,
     mark_starts: np.ndarray,
@@ -124,29 +131,28 @@ def _score_cells(
     scores: np.ndarray,
 ) -> None:
     """Most cells repeat another's (n, M, m). With rows in order of n, a small table has them."""
-    N, n_threads, n_slots = len(log_factorial) - 1, len(counters), len(sizes)
+    N, n_slots = len(log_factorial) - 1, len(sizes)
     for kind in range(len(sizes)):
         n_slots += sizes[kind]
-    for thread in prange(n_threads):
-        overlaps, known_n = counters[thread], -1
-        known, slots = np.empty(n_slots, np.float32), np.empty(len(sizes), np.int64)
-        for run in range(thread * RUN, len(order), n_threads * RUN):
-            for row in order[run : run + RUN]:
-                drawn = items[starts[row] : starts[row + 1]]
-                n = len(drawn)
-                if n != known_n:
-                    known_n = n
-                    _forget(n, sizes, slots, known)
-                row_columns = columns[offsets[row] : offsets[row + 1]]
-                row_scores = scores[offsets[row] : offsets[row + 1]]
-                _add_overlaps(drawn, mark_starts, marks, overlaps)
-                _list_columns(overlaps, row_columns)
-                for cell in range(len(row_columns)):
-                    column = row_columns[cell]
-                    m, kind = np.int64(overlaps[column]), kinds[column]
-                    overlaps[column] = 0
-                    slot = np.uint64(slots[kind] + m)
-                    if known[slot] < 0:
-                        score = log_tail(log_factorial, N, sizes[kind], n, m) / -math.log(10)
-                        known[slot] = score if score > NEGLIGIBLE else 0
-                    row_scores[cell] = known[slot]
+    overlaps, known_n = counters[part], -1
+    known, slots = np.empty(n_slots, np.float32), np.empty(len(sizes), np.int64)
+    for run in range(part * RUN, len(order), n_parts * RUN):
+        for row in order[run : run + RUN]:
+            drawn = items[starts[row] : starts[row + 1]]
+            n = len(drawn)
+            if n != known_n:
+                known_n = n
+                _forget(n, sizes, slots, known)
+            row_columns = columns[offsets[row] : offsets[row + 1]]
+            row_scores = scores[offsets[row] : offsets[row + 1]]
+            _add_overlaps(drawn, mark_starts, marks, overlaps)
+            _list_columns(overlaps, row_columns)
+            for cell in range(len(row_columns)):
+                column = row_columns[cell]
+                m, kind = np.int64(overlaps[column]), kinds[column]
+                overlaps[column] = 0
+                slot = np.uint64(slots[kind] + m)
+                if known[slot] < 0:
+                    score = log_tail(log_factorial, N, sizes[kind], n, m) / -math.log(10)
+                    known[slot] = score if score > NEGLIGIBLE else 0
+                row_scores[cell] = known[slot]

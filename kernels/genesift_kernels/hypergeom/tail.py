@@ -6,14 +6,15 @@ X is the number of marked items among n drawn from N, of which M are marked.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from genesift_kernels.compiling import compiled
 
 # Below the rounding error of the log-factorials at the size of a genome.
 CONVERGED = 1e-11
 
 
-@njit(cache=True)
+@compiled
 def log_factorials(N: int) -> np.ndarray:
     table = np.empty(N + 1)
     for k in range(N + 1):
@@ -21,7 +22,7 @@ def log_factorials(N: int) -> np.ndarray:
     return table
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@compiled(inline="always")
 def log_tail(log_factorial: np.ndarray, N: int, M: int, n: int, m: int | np.int64) -> float:
     """ln P(X ≥ m), for m ≤ min(M, n)."""
     if m <= max(0, M + n - N):
@@ -46,7 +47,7 @@ def log_tail(log_factorial: np.ndarray, N: int, M: int, n: int, m: int | np.int6
     return math.log1p(-math.exp(log_first) * total)
 
 
-@njit(cache=True)
+@compiled
 def _log_tails(N: int, M: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
     log_factorial, tails = log_factorials(N), np.empty(len(m))
     for i in range(len(m)):

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.device import Array
 from genesift_kernels.linear.products import add_rows
 
@@ -21,7 +21,7 @@ def rows_times(n_outputs: int) -> Callable[..., None]:
     """The kernel for `out = matrix[rows, :size] @ weights[:size]`."""
     tile = _tile(n_outputs)
 
-    @njit(cache=True, nogil=True)
+    @compiled
     def multiply(
         out: Array,
         weights: Array,
@@ -49,7 +49,7 @@ def columns_times(n_outputs: int) -> Callable[..., None]:
     """The kernel for `out[:size] = matrix[rows, :size].T @ errors`, with zeros below."""
     tile = _tile(n_outputs)
 
-    @njit(cache=True, nogil=True)
+    @compiled
     def multiply(
         out: Array,
         errors: Array,

@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, prange, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.device import Array, array_module, on_gpu
-from genesift_kernels.threads import threads_for
+from genesift_kernels.threads import in_parts, parts_for, share
 
 LANES = 16
 """How many vectors one pass over a sparse matrix multiplies, for the price of about one."""
 PANEL = 128
 """Rows that are stored side by side, so that a running product takes them in one sweep."""
-PARTS = 128
-"""Rows are dealt out to this many parts in turn, which evens out long and short ones."""
 _DENSE_CELLS_AT_ONCE = 1 << 24
 _FEWEST_FOR_BLAS = 64
 """With fewer columns than this, adding in place beats a faster product into a copy."""
@@ -30,11 +29,11 @@ def times_vectors(matrix: Any, vectors: np.ndarray) -> np.ndarray:
         return vectors @ matrix.T
     result = np.empty((len(vectors), matrix.shape[0]), np.float32)
     source = aligned_zeros(matrix.shape[1], LANES)
+    cells = matrix.data, matrix.indices, matrix.indptr
     for start in range(0, len(vectors), LANES):
         lanes = slice(start, start + LANES)
         source[:, : len(vectors) - start] = vectors[lanes].T
-        with threads_for(2 * matrix.nnz):
-            _times_lanes(matrix.data, matrix.indices, matrix.indptr, source, result[lanes])
+        in_parts(_times_lanes, parts_for(2 * matrix.nnz), *cells, source, result[lanes])
     return result
 
 
@@ -50,8 +49,10 @@ def add_product(total: Array, left: Any, right: Any) -> None:
     """
     if not on_gpu(total) and (sparse.issparse(left) or left.shape[1] < _FEWEST_FOR_BLAS):
         left = sparse.csr_array(left)
-        with threads_for(left.nnz * total.shape[1]):
-            _add_panels(total, left.data, left.indices, left.indptr, as_panels(right))
+        n_parts = parts_for(left.nnz * total.shape[1])
+        in_parts(
+            _add_panels, n_parts, total, left.data, left.indices, left.indptr, as_panels(right)
+        )
         return
     left, right = dense_beside(total, left), dense_beside(total, right)
     height = max(1, _DENSE_CELLS_AT_ONCE // len(right))
@@ -70,8 +71,9 @@ def as_panels(block: Any) -> np.ndarray:
     panels = aligned_zeros(padded(n_rows) // PANEL, n_columns, PANEL)
     if sparse.issparse(block):
         block = block.tocsc()
-        with threads_for(4 * block.nnz):
-            _scatter(block.data, block.indices, block.indptr, panels)
+        in_parts(
+            _scatter, parts_for(4 * block.nnz), block.data, block.indices, block.indptr, panels
+        )
     else:
         for panel, start in zip(panels, range(0, n_rows, PANEL), strict=True):
             panel[:, : n_rows - start] = block[start : start + PANEL].T
@@ -136,23 +138,33 @@ def _add_rows(typing: Any, out: Any, factors: Any, rows: Any, source: Any, width
 add_rows: Any = intrinsic(prefer_literal=True)(_add_rows)
 
 
-@njit(cache=True, parallel=True)
-def _times_lanes(data: Array, indices: Array, indptr: Array, source: Array, result: Array) -> None:
+@compiled
+def _times_lanes(
+    part: int,
+    n_parts: int,
+    data: Array,
+    indices: Array,
+    indptr: Array,
+    source: Array,
+    result: Array,
+) -> None:
     n_rows = result.shape[1]
-    for part in prange(PARTS):
-        total = np.empty(LANES, np.float32)
-        for first in range(part * LANES, n_rows, PARTS * LANES):
-            for row in range(first, min(first + LANES, n_rows)):
-                cells = slice(indptr[row], indptr[row + 1])
-                total[:] = 0
-                add_rows(total, data[cells], indices[cells], source, LANES)
-                for lane in range(len(result)):
-                    result[lane, row] = total[lane]
+    total = np.empty(LANES, np.float32)
+    # Rows are dealt out in turn, which evens out long and short ones.
+    for first in range(part * LANES, n_rows, n_parts * LANES):
+        for row in range(first, min(first + LANES, n_rows)):
+            cells = slice(indptr[row], indptr[row + 1])
+            total[:] = 0
+            add_rows(total, data[cells], indices[cells], source, LANES)
+            for lane in range(len(result)):
+                result[lane, row] = total[lane]
 
 
-@njit(cache=True, parallel=True)
-def _add_panels(total: Array, data: Array, indices: Array, indptr: Array, panels: Array) -> None:
-    for panel in prange(len(panels)):
+@compiled
+def _add_panels(
+    part: int, n_parts: int, total: Array, data: Array, indices: Array, indptr: Array, panels: Array
+) -> None:
+    for panel in share(part, n_parts, len(panels)):
         for row in range(len(total)):
             cells = slice(indptr[row], indptr[row + 1])
             if cells.stop > cells.start:
@@ -160,8 +172,10 @@ def _add_panels(total: Array, data: Array, indices: Array, indptr: Array, panels
                 add_rows(out, data[cells], indices[cells], panels[panel], PANEL)
 
 
-@njit(cache=True, parallel=True)
-def _scatter(data: Array, indices: Array, indptr: Array, panels: Array) -> None:
-    for column in prange(panels.shape[1]):
+@compiled
+def _scatter(
+    part: int, n_parts: int, data: Array, indices: Array, indptr: Array, panels: Array
+) -> None:
+    for column in share(part, n_parts, panels.shape[1]):
         for cell in range(indptr[column], indptr[column + 1]):
             panels[indices[cell] // PANEL, column, indices[cell] % PANEL] = data[cell]

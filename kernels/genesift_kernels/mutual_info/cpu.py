@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import get_num_threads, njit, prange, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
+from genesift_kernels.threads import in_parts, parts_for
 
 LANES = 32
 """Planes counted at once: four 512-bit accumulators, which LLVM splits to suit the CPU."""
@@ -59,10 +61,13 @@ def information(
     left: Planes, i: np.ndarray, right: Planes, j: np.ndarray, fixed: FixedPoint, out: np.ndarray
 ) -> None:
     """Add each pair's information to `out[i, j]`, or if `out` has one column, the sum over j."""
-    _in_threads(left, i, _lay_out(right, j), fixed, get_num_threads(), out)
+    lanes = _lay_out(right, j)
+    # Counting takes an operation for 8 words, and each pair's logarithms take about 8 more.
+    n_parts = parts_for(len(i) * (lanes.panels.size // 8 + 8 * len(lanes.counts)))
+    in_parts(_information_of_part, n_parts, left, i, lanes, fixed, out)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _lay_out(planes: Planes, columns: np.ndarray) -> _Lanes:
     offsets, n_words = planes.offsets, planes.bits.shape[1]
     n_lanes = 0
@@ -85,17 +90,22 @@ def _lay_out(planes: Planes, columns: np.ndarray) -> _Lanes:
     return _Lanes(panels, counts, owners, len(columns))
 
 
-@njit(cache=True, parallel=True, nogil=True)
-def _in_threads(
-    left: Planes, i: np.ndarray, right: _Lanes, fixed: FixedPoint, n_threads: int, out: np.ndarray
+@compiled
+def _information_of_part(
+    part: int,
+    n_parts: int,
+    left: Planes,
+    i: np.ndarray,
+    right: _Lanes,
+    fixed: FixedPoint,
+    out: np.ndarray,
 ) -> None:
-    for thread in prange(n_threads):
-        # Interleaved, since neighbours in order of relevance are about equally dense.
-        for start in range(_RUN * thread, len(i), _RUN * n_threads):
-            _information(left, i[start : start + _RUN], right, fixed, out[start : start + _RUN])
+    # Interleaved, since neighbours in order of relevance are about equally dense.
+    for start in range(_RUN * part, len(i), _RUN * n_parts):
+        _information(left, i[start : start + _RUN], right, fixed, out[start : start + _RUN])
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _add_row(
     joint: np.ndarray,
     size: int,
@@ -115,7 +125,7 @@ def _add_row(
         further[lane] = 0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _information(
     left: Planes, columns: np.ndarray, right: _Lanes, fixed: FixedPoint, out: np.ndarray
 ) -> None:
@@ -157,7 +167,7 @@ def _information(
                 out[at, lane] += max(total[lane], 0) >> fixed.shift
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pick(
     pairs: np.ndarray,
     relevance: np.ndarray,

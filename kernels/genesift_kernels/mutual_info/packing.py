@@ -6,9 +6,10 @@ Both read the chosen rows in place, and give the same bits for any layout and th
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import get_num_threads, njit, prange
 
+from genesift_kernels.compiling import compiled
 from genesift_kernels.mutual_info.planes import Planes
+from genesift_kernels.threads import in_parts, parts_for, share
 
 _DENSE_BLOCK = 512
 
@@ -35,14 +36,15 @@ def summarize(
     given[0], given[1], given[2], given[3] = centre, scale, floor, ceiling
     found = np.zeros((5, n_columns))
     found[2], found[3] = np.inf, -np.inf
-    n_blocks = get_num_threads()
+    n_parts = n_blocks = _parts(X, rows)
     if isinstance(X, np.ndarray):
         n_blocks *= -(-n_columns // (_DENSE_BLOCK * n_blocks))
         bounds = np.arange(n_blocks + 1) * n_columns // n_blocks
-        _summarize_dense(X, rows, bounds, given, found)
+        in_parts(_summarize_dense, n_parts, X, rows, bounds, given, found)
     else:
         bounds = np.arange(n_blocks + 1) * n_columns // n_blocks
-        _summarize_sparse(X.data, X.indices, X.indptr, rows, bounds, given, found)
+        cells = X.data, X.indices, X.indptr
+        in_parts(_summarize_sparse, n_parts, *cells, rows, bounds, given, found)
 
     # The passes leave out every zero, stored or not, so that all layouts round alike.
     deviations, squares, least, greatest, n_nonzero = found
@@ -56,7 +58,12 @@ def summarize(
     )
 
 
-@njit(inline="always")
+def _parts(X: Any, rows: np.ndarray) -> int:
+    """A sparse matrix's `size` counts its stored cells alone."""
+    return parts_for(4 * X.size * len(rows) / X.shape[0])
+
+
+@compiled(inline="always")
 def _include(x: float, j: Any, given: np.ndarray, found: np.ndarray) -> None:
     counts = x != 0
     deviation = (x - given[0, j]) * given[1, j] if counts else 0.0
@@ -67,18 +74,26 @@ def _include(x: float, j: Any, given: np.ndarray, found: np.ndarray) -> None:
     found[4, j] += counts
 
 
-@njit(cache=True, parallel=True, nogil=True)
+@compiled
 def _summarize_dense(
-    X: np.ndarray, rows: np.ndarray, bounds: np.ndarray, given: np.ndarray, found: np.ndarray
+    part: int,
+    n_parts: int,
+    X: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    given: np.ndarray,
+    found: np.ndarray,
 ) -> None:
-    for block in prange(len(bounds) - 1):
+    for block in share(part, n_parts, len(bounds) - 1):
         for row in rows:
             for j in range(np.uint64(bounds[block]), np.uint64(bounds[block + 1])):
                 _include(np.float64(X[row, j]), j, given, found)
 
 
-@njit(cache=True, parallel=True, nogil=True)
+@compiled
 def _summarize_sparse(
+    part: int,
+    n_parts: int,
     data: np.ndarray,
     indices: np.ndarray,
     indptr: np.ndarray,
@@ -87,7 +102,7 @@ def _summarize_sparse(
     given: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    for block in prange(len(bounds) - 1):
+    for block in share(part, n_parts, len(bounds) - 1):
         for row in rows:
             columns = indices[indptr[row] : indptr[row + 1]]
             start = indptr[row] + np.searchsorted(columns, bounds[block])
@@ -108,16 +123,19 @@ def pack(X: Any, rows: np.ndarray, columns: np.ndarray, edges: np.ndarray) -> Pl
     low, high = np.where(edges < 0, (before, edges), (edges, after))
     bits = np.empty((len(edges), -(-len(rows) // 64)), np.uint64)
     if isinstance(X, np.ndarray):
-        _pack_dense(X, rows, columns, low, high, bits)
+        in_parts(_pack_dense, _parts(X, rows), X, rows, columns, low, high, bits)
     else:
         # With the emptiest rows side by side, more words are zero, and those are skipped.
         rows = rows[np.argsort(np.diff(X.indptr)[rows], kind="stable")]
-        _pack_sparse(X.data, X.indices, X.indptr, rows, offsets, low, high, bits)
+        cells = X.data, X.indices, X.indptr
+        in_parts(_pack_sparse, _parts(X, rows), *cells, rows, offsets, low, high, bits)
     return Planes.from_bits(bits, offsets, rows)
 
 
-@njit(cache=True, parallel=True, nogil=True)
+@compiled
 def _pack_dense(
+    part: int,
+    n_parts: int,
     X: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
@@ -125,7 +143,7 @@ def _pack_dense(
     high: np.ndarray,
     bits: np.ndarray,
 ) -> None:
-    for word in prange(bits.shape[1]):
+    for word in share(part, n_parts, bits.shape[1]):
         packed = np.zeros(len(bits), np.uint64)
         for start in range(0, len(bits), _DENSE_BLOCK):
             for bit, row in enumerate(rows[64 * word : 64 * word + 64]):
@@ -138,8 +156,10 @@ def _pack_dense(
             bits[plane, word] = packed[plane]
 
 
-@njit(cache=True, parallel=True, nogil=True)
+@compiled
 def _pack_sparse(
+    part: int,
+    n_parts: int,
     data: np.ndarray,
     indices: np.ndarray,
     indptr: np.ndarray,
@@ -149,7 +169,8 @@ def _pack_sparse(
     high: np.ndarray,
     bits: np.ndarray,
 ) -> None:
-    for word in prange(bits.shape[1]):
+    # Dealt out in turn, since the rows come in order of length.
+    for word in range(part, bits.shape[1], n_parts):
         packed = np.zeros(len(bits), np.uint64)
         for bit, row in enumerate(rows[64 * word : 64 * word + 64]):
             for k in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):

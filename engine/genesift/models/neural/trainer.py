@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numba
 import numpy as np
 import optax
 
@@ -17,6 +16,7 @@ from genesift.device import Device
 from genesift.errors import InputError, require_at_least, require_choice
 from genesift.models.checks import require_count
 from genesift_kernels.device import free_memory
+from genesift_kernels.threads import thread_count
 
 Params = Any
 """A network's nested dictionary of weights."""
@@ -141,7 +141,7 @@ def across_folds[Fold, Result](
     if device == "gpu":
         yield from job(folds)
         return
-    cores, room = numba.get_num_threads(), free_memory(np) // 2
+    cores, room = thread_count(), free_memory(np) // 2
     if dense:
         # A fold too large for one core's share has matrix products that XLA spreads well itself.
         room = min(room, cores * _BYTES_PER_CORE)
