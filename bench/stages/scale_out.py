@@ -47,10 +47,10 @@ def _kills(options: Options) -> Iterator[Measurement]:
     chance, kills, reruns, equal, files = np.random.default_rng(0), 0, 0, 0, 0
     while kills < n_kills:
         for _ in range(min(3, n_kills - kills)):
-            (out / ".lock").unlink(missing_ok=True)
+            (out / ".genesift/lock").unlink(missing_ok=True)
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             with subprocess.Popen([*command, out], **quiet) as process:
-                while process.poll() is None and not (out / ".lock").exists():
+                while process.poll() is None and not (out / ".genesift/lock").exists():
                     time.sleep(0.005)
                 time.sleep(chance.uniform(0, 0.6 * np.ptp(written)))
                 process.kill()

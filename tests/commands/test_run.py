@@ -65,12 +65,12 @@ def test_a_config_can_sweep_a_ready_table(run, tmp_path):
     [
         (STUDY + SWEEP + "fold = 5", "[sweep]: unknown key 'fold'; did you mean 'folds'?"),
         (STUDY + SWEEP + "folds = 1", "[sweep]: folds must be at least 2"),
-        (STUDY + SWEEP + 'folds = "many"', "[sweep] folds: input should be a valid integer"),
+        (STUDY + SWEEP + 'folds = "many"', "[sweep]: folds must be a whole number"),
         (STUDY + SWEEP + "[rnak]", "did you mean 'rank'"),
         (STUDY + SWEEP + "[models.bayes]\nsmooth = 1", "did you mean 'smoothing'"),
         (STUDY + SWEEP + 'ranking = "r.tsv"', "--protocol paper"),
         (STUDY + SWEEP + "= 1\n", "line 10"),
-        (STUDY, "[sweep] models: field required"),
+        (STUDY, "[sweep]: 'models' is required"),
         (SWEEP, "needs either a [table]"),
         ("format = 2\n" + STUDY + SWEEP, "has format 2"),
     ],
@@ -91,6 +91,5 @@ def test_a_missing_file_is_named_before_any_stage_runs(run, tmp_path):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name(name):
-    assert load_config(Path(name), Path("data")) == load_config(
-        shipped_configs()[name], Path("data")
-    )
+    by_name, by_path = (load_config(Path(c), Path("data")) for c in (name, shipped_configs()[name]))
+    assert repr(by_name) == repr(by_path)

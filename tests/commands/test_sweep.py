@@ -161,7 +161,7 @@ def test_a_damaged_checkpoint_is_computed_again(sweep, tmp_path):
     [
         (["--model", "lsmt"], "did you mean 'lstm'"),
         (["--set", "bayes.smothing=1"], "did you mean 'smoothing'"),
-        (["--set", "bayes.smoothing=much"], "bayes smoothing: input should be a valid number"),
+        (["--set", "bayes.smoothing=much"], "bayes: smoothing must be a number, not 'much'"),
         (["--set", "knn.n_neighbours=3"], "not among the models"),
         (["--sizes", "5;6"], "whole numbers"),
         (["--sizes", "500"], "exceeds the 25"),

@@ -1,6 +1,7 @@
 """The Typer application, and how a function becomes one of its commands."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ import typer
 from genesift import __version__
 from genesift.cli.console import working
 from genesift.cli.flags import is_group, parameters, parsed
+from genesift.options.base import Options
 
 app = typer.Typer(
     help="Find which features separate classes of genes or samples, and how well.",
@@ -38,12 +40,15 @@ def command(example: str) -> Callable[[Callable[..., str | None]], None]:
         own = signature(function).parameters
         groups = {name: p.annotation for name, p in own.items() if is_group(p.annotation)}
         plain = [p for name, p in own.items() if name not in {*groups, "progress"}]
+        writes_one_file = "out" in own and own["out"].annotation is OutFile
 
         def run(**arguments: Any) -> None:
             with working() as progress:
                 values = {p.name: arguments[p.name] for p in plain}
                 values |= {name: parsed(group, arguments) for name, group in groups.items()}
-                answer = function(**values, **{"progress": progress} if "progress" in own else {})
+                values |= {"progress": progress} if "progress" in own else {}
+                with _guarding(values) if writes_one_file else nullcontext():
+                    answer = function(**values)
             if answer:
                 typer.echo(answer)
 
@@ -55,6 +60,15 @@ def command(example: str) -> Callable[[Callable[..., str | None]], None]:
         app.command(function.__name__, epilog=f"Example: {example}")(run)
 
     return add
+
+
+def _guarding(values: dict[str, Any]) -> AbstractContextManager[None]:
+    from genesift.results.single import single_output
+
+    inputs = [value for name, value in values.items() if isinstance(value, Path) and name != "out"]
+    for group in values.values():
+        inputs += group.files().values() if isinstance(group, Options) else ()
+    return single_output(values["out"], inputs)
 
 
 def _print_version(asked: bool) -> None:

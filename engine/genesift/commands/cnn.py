@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.commands.folders import describe, fill_folder
+from genesift.commands.folders import fill_folder
 from genesift.device import DeviceChoice, resolve_device
 from genesift.io.arrays import write_arrays
 from genesift.io.expression.matrices import read_expression
@@ -52,7 +52,7 @@ def run_cnn(
             "device": {"pca": resolved, "cnn": resolved, "logistic": "cpu"},
         }
 
-    return fill_folder(out, "cnn", describe(settings, seed), read.files, work, overwrite=overwrite)
+    return fill_folder(out, "cnn", settings, seed, read.files, work, overwrite=overwrite)
 
 
 def _summarize(result: CnnResult) -> dict[str, Any]:

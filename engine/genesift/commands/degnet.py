@@ -7,7 +7,7 @@ from typing import Any
 
 from genesift.commands.de import prepare_files, read_counts
 from genesift.commands.enrich import annotate, enrich_lists
-from genesift.commands.folders import describe, fill_folder
+from genesift.commands.folders import fill_folder
 from genesift.device import DeviceChoice, resolve_device
 from genesift.differential.experiment import consensus_table
 from genesift.differential.fold_changes import LIBRARIES
@@ -85,4 +85,4 @@ def run_degnet(
             },
         }
 
-    return fill_folder(out, "degnet", describe(settings, seed), inputs, work, overwrite=overwrite)
+    return fill_folder(out, "degnet", settings, seed, inputs, work, overwrite=overwrite)

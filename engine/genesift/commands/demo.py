@@ -1,17 +1,21 @@
 """A small generated study whose answer is known: a few planted terms mark the rare genes."""
 
 from pathlib import Path
+from shutil import copytree, ignore_patterns
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from genesift.commands.config import load_config
-from genesift.commands.run import run_study
+from genesift.commands.config import SweepConfig, load_config
+from genesift.commands.run import run_study, study_files
+from genesift.errors import InputError
 from genesift.io.files import replacing
 from genesift.io.tables.frames import write_tsv
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
+from genesift.results.folder import publishing, require_room
 
 N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 
@@ -42,9 +46,20 @@ def run_demo(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Generate the input files, and run the study on them as on real ones."""
-    inputs = out / f"generated-{seed}"
-    planted = generate(inputs, seed)
-    config = load_config(inputs / "demo.toml", seed=seed)
+    name = f"generated-{seed}"
+    own = out / name / "demo.toml"
+    with TemporaryDirectory() as scratch:
+        generated = Path(scratch, name)
+        planted = generate(generated, seed)
+        # The config is the user's to change, so one that is there stays, and is the one that runs.
+        config = load_config(own if own.exists() else generated / own.name, out / name, seed)
+        if not isinstance(config, SweepConfig):
+            raise InputError(f"{own}: is not the demo's config; move it, or choose another --out")
+        require_room(out, study_files(config))
+        with publishing(out, name) as staged:
+            copytree(generated, staged / name, ignore=ignore_patterns(own.name))
+    if not own.exists():
+        _write_text(_CONFIG, own)
     notes = {"generated": True, "planted": planted}
     return run_study(config, out, compute, overwrite=overwrite, progress=progress, notes=notes)
 
@@ -77,8 +92,7 @@ def generate(folder: Path, seed: int) -> list[str]:
     tissues = [f"tissue {number + 1}" for number in range(N_TISSUES)]
     expression = pd.DataFrame(np.exp(logs).round(3), pd.Index(genes, name="gene"), tissues)
     write_tsv(expression.reset_index(), folder / "expression.tsv")
-    if not (folder / "demo.toml").exists():
-        _write_text(_CONFIG, folder / "demo.toml")
+    _write_text(_CONFIG, folder / "demo.toml")
     return terms[:N_PLANTED]
 
 

@@ -13,8 +13,6 @@ from genesift.results.scores import write_scores
 from genesift.sweep.outcome import Sweep
 from genesift.sweep.study import Study
 
-FILES = ("curve.tsv", "ranking.tsv", "rules.tsv", "scores.h5", "models")
-
 
 def describe(study: Study) -> dict[str, Any]:
     """The part of a summary that is known before the work."""

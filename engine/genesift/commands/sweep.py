@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,6 @@ import pandas as pd
 from genesift.commands import export
 from genesift.commands.settings import build_models
 from genesift.device import namespace, resolve_device
-from genesift.errors import listing
 from genesift.io.expression.samples import patients
 from genesift.io.files import to_json
 from genesift.io.genes.rankings import read_ranking
@@ -21,13 +19,15 @@ from genesift.io.h5ad import read_record
 from genesift.io.streams import blaming
 from genesift.io.tables.labelled import Table, read_table
 from genesift.models.base import Model
-from genesift.models.registry import MODEL_NAMES
 from genesift.options.data import Columns
 from genesift.options.sweep import Compute, Search, SweepPlan
 from genesift.progress import Progress, silent
 from genesift.ranking.mrmr import Mrmr
 from genesift.report.page import write_report
-from genesift.results.folder import claimed, earlier_summary, publishing, refusal
+from genesift.results.checkpoints import remove_other_checkpoints
+from genesift.results.contents import CHECKPOINTS, all_files
+from genesift.results.folder import claimed, publishing, require_room
+from genesift.results.reuse import earlier_results, refusal
 from genesift.results.summary import read_summary, write_summary
 from genesift.sweep.search import search
 from genesift.sweep.study import Study, prepare
@@ -54,6 +54,7 @@ def sweep_table(
     """
     compute = _with_every_gpu(compute)
     models = build_models(plan)
+    require_room(out, sweep_files(plan), [path, *plan.files().values(), *columns.files().values()])
     table = read_table(path, label=columns.label, groups=plan.groups, layout=columns.layout)
     encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
     with blaming(path):
@@ -63,17 +64,22 @@ def sweep_table(
     described["settings"] |= {"label": table.label, "groups": getattr(groups, "name", None)}
     with claimed(out):
         if not overwrite:
-            _protect_results(out, described)
-        sweep = search(study, compute, out / "checkpoints", progress)
+            _protect_results(out, described, plan.given() - {"models"})
+        sweep = search(study, compute, out / CHECKPOINTS, progress)
         content = {**described, **export.summarize(sweep), "encoding": encoding, **(notes or {})}
         content["seconds"] = content["seconds"] | sweep.seconds
-        with publishing(out) as staged:
+        with publishing(out, "results") as staged:
             export.write_files(sweep, table.features, table.rows.index, staged)
             write_summary(staged, "sweep", content, {"table": path, "ranking": plan.ranking})
-            published = {file.relative_to(staged) for file in staged.rglob("*")}
-        _remove_outdated(out, published, study.identity if overwrite else None)
+        if overwrite:
+            remove_other_checkpoints(out, study.identity)
         write_report(out)
         return read_summary(out)
+
+
+def sweep_files(plan: SweepPlan) -> list[str]:
+    """The paths that a sweep may write within its folder."""
+    return [*all_files("sweep", plan.models), f"{CHECKPOINTS}/*"]
 
 
 def _with_every_gpu(compute: Compute) -> Compute:
@@ -119,34 +125,18 @@ def _prepare(
         )
 
 
-def _protect_results(out: Path, described: dict[str, Any]) -> None:
+def _protect_results(out: Path, described: dict[str, Any], given: set[str]) -> None:
     """Refuse to replace anything that the checkpoints of this sweep could not bring back."""
-    # Beside checkpoints, files with no summary are those of a run killed while it published them.
-    earlier = earlier_summary(out, "sweep", () if (out / "checkpoints").exists() else export.FILES)
-    if earlier is None:
+    new = json.loads(to_json(described["settings"]))
+    fixed = {key: value for key, value in new.items() if key not in _GRID}
+    if (earlier := earlier_results(out, "sweep", fixed, given)) is None:
         return
-    old, new = earlier["settings"], json.loads(to_json(described["settings"]))
-    changed = [key for key in new.keys() - {*_GRID, "models"} if old.get(key) != new[key]]
-    changed += [
-        name for name, model in new["models"].items() if old["models"].get(name, model) != model
-    ]
-    if changed or earlier["identity"] != described["identity"]:
-        cause = f"other settings for {listing(sorted(changed))}" if changed else "other data"
-        raise refusal(out, f"results from {cause}")
+    if earlier["identity"] != described["identity"]:
+        raise refusal(out, "results from other data")
+    old = earlier["settings"]
     if old["models"].keys() - new["models"].keys() or any(old[key] != new[key] for key in _GRID):
         log.info(
             "%s: the results will cover the models and sizes asked for now; "
             "earlier ones stay in checkpoints/, and come back when asked for again",
             out,
         )
-
-
-def _remove_outdated(out: Path, published: set[Path], only_identity: str | None) -> None:
-    """Files that would contradict the new summary, and after --overwrite the old checkpoints."""
-    for name in ("rules.tsv", *(f"models/{model}.h5" for model in MODEL_NAMES)):
-        if Path(name) not in published:
-            (out / name).unlink(missing_ok=True)
-    if only_identity is not None:
-        for folder in (out / "checkpoints").glob("[0-9a-f]" * len(only_identity)):
-            if folder.name != only_identity:
-                shutil.rmtree(folder)

@@ -24,6 +24,12 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, default=_content).encode()).hexdigest()[:20]
 
 
+def versioned(name: str, algorithm: Any) -> str:
+    """A folder's name for the checkpoints of a model or ranker, in this `version` of it."""
+    version = getattr(algorithm, "version", 1)
+    return name if version == 1 else f"{name}-v{version}"
+
+
 def _content(part: Any) -> Any:
     if is_sparse(part):
         return part.shape, part.data, part.indices, part.indptr

@@ -9,7 +9,7 @@ import numpy as np
 
 from genesift.device import Device
 from genesift.execution import jobs
-from genesift.execution.checkpoints import Checkpoints, fingerprint
+from genesift.execution.checkpoints import Checkpoints, fingerprint, versioned
 from genesift.execution.plan import Task, cost, plan
 from genesift.execution.problem import Arrays, Problem
 from genesift.execution.runner import Done, Job, Runner
@@ -71,7 +71,7 @@ class Engine:
             if len(here):
                 self.devices[name].add(done.device if model.uses_gpu else "cpu")
 
-        prefix = f"{model.name}-{fingerprint(model)}/scores"
+        prefix = f"{_folder(model)}/scores"
         for done in self.checkpoints.load(f"{prefix}-*"):
             keep(done)
         missing = []
@@ -95,7 +95,7 @@ class Engine:
         found: dict[str, Arrays] = {}
         missing = {}
         for name, (model, order) in subsets.items():
-            key = f"{model.name}-{fingerprint(model)}/fit-{len(order)}"
+            key = f"{_folder(model)}/fit-{len(order)}"
             found.update((name, done.arrays) for done in self.checkpoints.load(key))
             if name not in found:
                 missing[Job(jobs.fit, (model, order), key, cost=len(order))] = name
@@ -115,3 +115,7 @@ class Engine:
             self.progress(stage, spent, total)
             yield job, done
         self.seconds[stage] = round(time.perf_counter() - start, 2)
+
+
+def _folder(model: Model) -> str:
+    return versioned(f"{model.name}-{fingerprint(model)}", model)

@@ -59,6 +59,16 @@ def read_arrays(
             raise InputError(f"{path}: is damaged or not HDF5: {error}") from None
 
 
+def kind_of(path: Path) -> str | None:
+    """The `kind` that `write_arrays` stored in a file, or None for any other file."""
+    try:
+        with h5py.File(path, locking=False) as file:
+            found = str(file.attrs.get("format"))
+    except OSError:
+        return None
+    return found.removeprefix("genesift ") if found.startswith("genesift ") else None
+
+
 def require_version(path: Path, found: object, supported: int) -> None:
     if found != supported:
         raise InputError(

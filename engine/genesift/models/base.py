@@ -57,6 +57,8 @@ class Model(ABC):
     """A classifier. A subclass's fields are its settings: numbers, text and booleans."""
 
     name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Rises whenever the same input may get other scores, so that checkpoints are never mixed."""
     all_sizes: ClassVar[bool] = False
     """Whether one pass gives every size, so that a dense grid of sizes is nearly free."""
     uses_gpu: ClassVar[bool] = False

@@ -81,6 +81,11 @@ class Options:
         values = ((field, getattr(self, field.name)) for field in fields(self))  # type: ignore[arg-type]
         return {field.name: value for field, value in values if value != default_of(field)}
 
+    def given(self) -> set[str]:
+        """The names in `changed`, with those of the groups inside this one."""
+        inner = (value.given() for value in vars(self).values() if isinstance(value, Options))
+        return set(self.changed()).union(*inner)
+
     def files(self) -> dict[str, Path]:
         """Every file that these options name, by its role. Several of one role are numbered."""
         found: dict[str, Path] = {}

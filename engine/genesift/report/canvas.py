@@ -17,6 +17,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
+from genesift.results.adoption import figure_mark
+
 log = logging.getLogger(__name__)
 
 COLOURS = (
@@ -133,18 +135,13 @@ def labels(names: Iterable[object]) -> list[str]:
     return [f"{number}. {text}" for number, text in enumerate(short, 1)]
 
 
-def identifier(name: str) -> str:
-    """Stored in an SVG, this marks it as the figure that a report saved under `name`."""
-    return f"genesift:{name}"
-
-
 def render(name: str, axes: Axes) -> Picture:
     figure, svg, png = axes.get_figure(), io.BytesIO(), io.BytesIO()
     assert isinstance(figure, Figure)
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(
-            svg, format="svg", dpi=300, metadata={"Date": None, "Identifier": identifier(name)}
+            svg, format="svg", dpi=300, metadata={"Date": None, "Identifier": figure_mark(name)}
         )
         figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 2})
     if any("Glyph" in str(warning.message) for warning in caught):

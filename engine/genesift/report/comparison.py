@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from genesift.errors import InputError, listing, require_at_least
-from genesift.io.files import require_writable
+from genesift.errors import InputError, require_at_least
 from genesift.report import charts, curves
 from genesift.report.canvas import house_style
 from genesift.report.folder import (
@@ -19,16 +18,16 @@ from genesift.report.folder import (
     read_ranking,
     read_scores,
 )
-from genesift.report.publish import REPORT, Page, publish
+from genesift.report.publish import Page, publish
 from genesift.report.sweep import MOST_CATEGORIES, category_counts
 from genesift.report.venn import venn
-from genesift.results.folder import claimed
-from genesift.results.summary import SUMMARY, read_summary
+from genesift.results.contents import all_files
+from genesift.results.folder import claimed, require_room
+from genesift.results.manifest import read_manifest
+from genesift.results.summary import read_summary
 
 log = logging.getLogger(__name__)
 
-_TABLES = ("jaccard.tsv", "terms.tsv", "classes.tsv")
-_MARK = b'<meta name="generator" content="genesift comparison">'
 _ZOOM = 500
 
 
@@ -45,27 +44,15 @@ def write_comparison(first: Path, second: Path, out: Path, *, top: int = 100) ->
     """Compare two sweeps' results folders, listing the `top` features of each. Returns the page."""
     first, second, out = Path(first), Path(second), Path(out)
     require_at_least(1, top=top)
-    require_writable(out / REPORT)
-    _protect(out)
+    require_room(out, all_files("comparison"))
+    if any(entry.part not in ("report", "single") for entry in read_manifest(out).values()):
+        raise InputError(f"{out}: is a results folder; choose another --out")
     names = [folder.resolve().name for folder in (first, second)]
     if names[0] == names[1]:
         names = [f"{names[0]} 1", f"{names[1]} 2"]
     one, other = _read_study(first, names[0]), _read_study(second, names[1])
     with claimed(out), expecting_results(first, second), house_style():
-        page = _page(one, other, top)
-        path = publish(page, out)
-        for name in set(_TABLES) - set(page.tables):
-            (out / name).unlink(missing_ok=True)
-    return path
-
-
-def _protect(out: Path) -> None:
-    if (out / SUMMARY).exists() or (out / "checkpoints").exists():
-        raise InputError(f"{out}: is a results folder; choose another --out")
-    if (out / REPORT).exists() and _MARK in (out / REPORT).read_bytes():
-        return
-    if present := [name for name in (REPORT, "figures", *_TABLES) if (out / name).exists()]:
-        raise InputError(f"{out}: already holds {listing(present)}; choose another --out")
+        return publish(_page(one, other, top), out)
 
 
 def _read_study(folder: Path, name: str) -> Compared:

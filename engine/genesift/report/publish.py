@@ -12,10 +12,9 @@ from matplotlib.axes import Axes
 
 from genesift.io.tables.frames import write_tsv
 from genesift.report import words
-from genesift.report.canvas import identifier, render
+from genesift.report.canvas import render
+from genesift.results.contents import REPORT
 from genesift.results.folder import publishing
-
-REPORT = "report.html"
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def publish(page: Page, folder: Path) -> Path:
     pictures = {name: render(name, axes) for name, axes in page.figures.items()}
     template = _environment().get_template(page.template)
     html = template.render(page.content, pictures=pictures, kind=Path(page.template).stem)
-    with publishing(folder) as staged:
+    with publishing(folder, "report") as staged:
         (staged / REPORT).write_text(html, encoding="utf-8")
         (staged / "figures").mkdir()
         for name, picture in pictures.items():
@@ -41,16 +40,7 @@ def publish(page: Page, folder: Path) -> Path:
             (staged / "figures" / f"{name}.png").write_bytes(picture.png)
         for name, table in page.tables.items():
             write_tsv(table, staged / name)
-    for path in (folder / "figures").glob("*.svg"):
-        if path.stem not in pictures and _saved_by_a_report(path):
-            path.with_suffix(".png").unlink(missing_ok=True)
-            path.unlink()
     return folder / REPORT
-
-
-def _saved_by_a_report(path: Path) -> bool:
-    """A user's own figures, and renamed copies of ours, are left alone."""
-    return path.is_file() and f">{identifier(path.stem)}<".encode() in path.read_bytes()
 
 
 def _environment() -> Environment:

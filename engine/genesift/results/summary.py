@@ -11,8 +11,8 @@ from genesift import __version__
 from genesift.errors import InputError
 from genesift.io.arrays import require_version
 from genesift.io.files import provenance, write_json
+from genesift.results.contents import SUMMARY
 
-SUMMARY = "summary.json"
 SUMMARY_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "jax", "flax", "optax")
 
@@ -22,10 +22,12 @@ def write_summary(
 ) -> None:
     """Write `content` with the format's version, the libraries' and the hashes of `inputs`."""
     versions = {"genesift": __version__, "python": platform.python_version()}
+    written = filter(Path.is_file, folder.rglob("*"))
     summary = {
         "format": SUMMARY_VERSION,
         "study": study,
         **content,
+        "files": sorted(path.relative_to(folder).as_posix() for path in written),
         "inputs": provenance(inputs),
         "versions": versions | {name: version(name) for name in _LIBRARIES},
     }

@@ -10,7 +10,7 @@ import pandas as pd
 from genesift.device import DeviceChoice
 from genesift.evaluation.estimate import best_index
 from genesift.evaluation.metrics import curves
-from genesift.execution.checkpoints import Checkpoints
+from genesift.execution.checkpoints import Checkpoints, versioned
 from genesift.execution.compute import runner_for
 from genesift.execution.engine import Engine
 from genesift.models.fitted import Fitted
@@ -58,7 +58,7 @@ def ifs(
 
 
 def search(study: Study, compute: Compute, checkpoints: Path | None, progress: Progress) -> Sweep:
-    store = Checkpoints(checkpoints and checkpoints / study.identity)
+    store = Checkpoints(checkpoints and checkpoints / versioned(study.identity, study.ranking))
     with runner_for(study.problem, compute) as runner:
         engine = Engine(study.problem, runner, store, progress)
         engine.check(study.models, study.largest)

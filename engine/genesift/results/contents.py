@@ -1,0 +1,49 @@
+"""The files that each kind of results folder may hold, known before any work."""
+
+from collections.abc import Iterable
+
+SUMMARY = "summary.json"
+REPORT = "report.html"
+CHECKPOINTS = "checkpoints"
+
+STAGES = {"label": "stages/labels.tsv", "encode": "stages/features.h5ad"}
+
+_HELD_OUT = (SUMMARY, "metrics.tsv", "folds.tsv", "scores.h5", "dropped.tsv")
+_FILES = {
+    "sweep": (SUMMARY, "curve.tsv", "ranking.tsv", "scores.h5"),
+    "degnet": (*_HELD_OUT, "genes.tsv", "enrichment.tsv"),
+    "cnn": (*_HELD_OUT, "loadings.tsv", "heatmaps.h5", "cnn.h5"),
+    "comparison": ("jaccard.tsv", "terms.tsv", "classes.tsv"),
+}
+_FIGURES = {
+    "sweep": ("estimates", "ifs", "roc", "confusion", "categories"),
+    "degnet": ("accuracy", "roc", "confusion", "volcano"),
+    "cnn": ("accuracy", "roc", "confusion", "heatmaps"),
+    "comparison": ("jaccard", "jaccard-all", "venn", "categories"),
+}
+
+
+def result_files(study: str, models: Iterable[str] = ()) -> list[str]:
+    """The paths, within its folder, of what a study that saves these `models` may write."""
+    files = list(_FILES[study])
+    for model in models:
+        files += [f"models/{model}.h5", *["rules.tsv"] * (model == "tree")]
+    return files
+
+
+def report_files(study: str, models: Iterable[str] = ()) -> list[str]:
+    """The paths of the page and the figures that its report may write."""
+    curves = (f"ifs-{model}{zoom}" for model in models for zoom in ("", "-fine"))
+    figures = (*_FIGURES[study], *curves)
+    return [REPORT, *(f"figures/{name}.{kind}" for name in figures for kind in ("svg", "png"))]
+
+
+def all_files(study: str, models: Iterable[str] = ()) -> list[str]:
+    """`result_files` and `report_files`."""
+    models = list(models)
+    return result_files(study, models) + report_files(study, models)
+
+
+def stage_files(stage: str) -> tuple[str, str]:
+    """The paths of a stage's output, and of the stamp that says what it was made from."""
+    return STAGES[stage], STAGES[stage].rpartition(".")[0] + ".stamp"
