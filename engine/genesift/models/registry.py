@@ -9,8 +9,8 @@ from genesift.models.base import Model
 from genesift.options.base import checked
 
 _HOMES = {
-    "lstm": "lstm.Lstm",
-    "mlp": "mlp.Mlp",
+    "lstm": "neural.lstm.Lstm",
+    "mlp": "neural.mlp.Mlp",
     "forest": "forest.Forest",
     "tree": "tree.Tree",
     "knn": "knn.Knn",
@@ -25,7 +25,7 @@ MODEL_NAMES = tuple(_HOMES)
 
 def model_class(name: str) -> type[Model]:
     require_choice("model", name, MODEL_NAMES)
-    module, _, attribute = _HOMES[name].partition(".")
+    module, _, attribute = _HOMES[name].rpartition(".")
     return getattr(import_module(f"genesift.models.{module}"), attribute)
 
 
