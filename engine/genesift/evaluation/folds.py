@@ -13,6 +13,9 @@ from genesift.errors import InputError, listing
 
 log = logging.getLogger(__name__)
 
+_MANY_GROUPS = 1000
+"""From here on, groups are dealt out: placing each where it fits best is slow, and gains little."""
+
 
 class Fold(NamedTuple):
     train: np.ndarray
@@ -30,16 +33,35 @@ def make_folds(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
         for _ in range(repeats):
+            if groups is not None and groups.max() >= _MANY_GROUPS:
+                splits += _dealt(labels.codes, groups, n_folds, rng)
+                continue
             shuffled = splitter(n_folds, shuffle=True, random_state=rng)
             splits += shuffled.split(labels.codes, labels.codes, groups)
     return check_folds([split for split in splits if len(split[1])], labels, groups)
+
+
+def _dealt(
+    codes: np.ndarray, groups: np.ndarray, n_folds: int, rng: np.random.RandomState
+) -> list[Fold]:
+    """Deal whole groups to the folds in turn, by the rarest class that they hold, then by size."""
+    sizes = np.bincount(groups)
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+    rarest = np.full(len(sizes), len(rarity))
+    np.minimum.at(rarest, groups, rarity[codes])
+    order = np.lexsort((rng.permutation(len(sizes)), -sizes, rarest))
+    place = np.argsort(order)[groups] % n_folds
+    return [Fold(np.flatnonzero(place != k), np.flatnonzero(place == k)) for k in range(n_folds)]
 
 
 def _feasible_folds(labels: Labels, groups: np.ndarray | None, n_folds: int) -> int:
     unit = "rows" if groups is None else "groups"
     members = np.arange(len(labels.codes)) if groups is None else groups
     counts = np.array(
-        [len(np.unique(members[labels.codes == code])) for code in range(len(labels.classes))]
+        [
+            np.count_nonzero(np.bincount(members[labels.codes == code]))
+            for code in range(len(labels.classes))
+        ]
     )
     if np.count_nonzero(counts > 1) < 2:
         raise InputError(
@@ -66,9 +88,9 @@ def check_folds(splits: Iterable[Any], labels: Labels, groups: np.ndarray | None
         raise InputError("no folds were given; a generator can be used only once")
     unit, members = ("row", rows) if groups is None else ("group", groups)
     for number, (train, test) in enumerate(folds, 1):
-        if len(np.intersect1d(members[train], members[test])):
+        if np.isin(members[test], members[train], kind="table").any():
             raise InputError(f"fold {number} has a {unit} in both its training and its test rows")
-        if len(trained := np.unique(labels.codes[train])) < 2 or not len(test):
+        if len(trained := np.flatnonzero(np.bincount(labels.codes[train]))) < 2 or not len(test):
             raise InputError(
                 f"fold {number} trains on class {listing(labels.classes[trained])} and tests "
                 f"{len(test)} rows; it needs two classes and a test row"

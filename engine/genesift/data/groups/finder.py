@@ -1,0 +1,256 @@
+"""Weighing each possible grouping of the rows, and joining those that count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.arrays import Matrix, dense
+from genesift.data.groups import partitions
+from genesift.data.groups.copies import find_copies
+from genesift.data.groups.names import (
+    barcode_patients,
+    names_clusters,
+    names_subjects,
+    stems,
+    subject_positions,
+)
+from genesift.data.groups.sketch import Sketch, spread_over, take_columns
+
+COPIES = "copies and near copies"
+_MANY = 10
+_PAIRS = 2000
+_STANDARD_ERRORS = 4.5
+_EDGE_COLUMNS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Sets of rows that must stay on one side of every split.
+
+    Attributes
+    ----------
+    codes : ndarray of shape (n_rows,)
+        Each row's group, numbered from 0.
+    sources : tuple of str
+        What joins the rows, in words, such as ``"column 'PatientID'"``.
+    subjects : ndarray of shape (n_rows,), or None
+        As `codes`, but from columns and ids alone. None if the groups are merely copies.
+    columns : tuple
+        The columns whose values are among the sources.
+    """
+
+    codes: np.ndarray
+    sources: tuple[str, ...]
+    subjects: np.ndarray | None = None
+    columns: tuple[Any, ...] = ()
+
+    @classmethod
+    def given(cls, column: Any, name: Any = None) -> "Groups":
+        """The groups that a user named: one value for each row, from the column `name`."""
+        codes = partitions.partition(np.asarray(column), sort=True)
+        if name is None:
+            return cls(codes, ("the given groups",), codes)
+        return cls(codes, (_column(name),), codes, (name,))
+
+    @property
+    def count(self) -> int:
+        return partitions.count(self.codes)
+
+    @property
+    def description(self) -> str:
+        """As in "30 groups, by column 'PatientID'"."""
+        return f"{self.count:,} groups, by {' and by '.join(self.sources)}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    codes: np.ndarray
+    source: str
+    column: Any = None
+    is_named: bool = False
+
+
+def find_groups(
+    values: Matrix, codes: np.ndarray, ids: Any = None, notes: pd.DataFrame | None = None
+) -> Groups | None:
+    """Find repeated subjects, and rows that are copies or near copies.
+
+    A column of `notes`, or a stem of the ids, counts if its name says that it holds subjects, or
+    if it has many values and rows that share one are far more alike than others of their class.
+    Time and memory grow at most in proportion to the table.
+
+    Parameters
+    ----------
+    values : ndarray or CSR array of shape (n_rows, n_features)
+        The features, as floats. NaN is a gap.
+    codes : ndarray of shape (n_rows,)
+        Each row's class, numbered from 0.
+    ids : sequence of length n_rows, optional
+        The rows' names.
+    notes : DataFrame of n_rows rows, optional
+        The columns that are not features, without the label.
+
+    Returns
+    -------
+    Groups or None
+        All groupings that count, joined; None if every row stands alone.
+    """
+    sketch = Sketch(values, np.asarray(codes))
+    candidates = [c for c in _candidates(ids, notes) if partitions.has_repeats(c.codes)]
+    # Finest first, so that a subject's age or ward is not credited with the subject's likeness.
+    candidates.sort(key=lambda c: (not c.is_named, -partitions.count(c.codes)))
+    subjects, counted = np.arange(len(codes)), []
+    for candidate in candidates:
+        if _counts(candidate, subjects, sketch):
+            subjects = partitions.joined(subjects, candidate.codes)
+            counted.append(candidate)
+    groups, sources = subjects, [candidate.source for candidate in counted]
+    if not partitions.is_nested(copies := find_copies(sketch), subjects):
+        groups, sources = partitions.joined(subjects, copies), [*sources, COPIES]
+    if not sources:
+        return None
+    columns = tuple(c.column for c in counted if c.column is not None)
+    return Groups(groups, tuple(dict.fromkeys(sources)), subjects if counted else None, columns)
+
+
+def _column(name: Any) -> str:
+    return f"column {str(name)!r}"
+
+
+def _candidates(ids: Any, notes: pd.DataFrame | None) -> Iterator[_Candidate]:
+    if ids is not None and not isinstance(ids, pd.RangeIndex):
+        name, text = (
+            getattr(ids, "name", None),
+            pd.Series(pd.Index(ids).to_flat_index()).astype(str),
+        )
+        yield _Candidate(partitions.partition(text), "repeated ids", None, names_subjects(name))
+        yield from _parts(text, "the ids")
+    for name, column in () if notes is None else notes.items():
+        if names_clusters(name):
+            continue
+        is_named, is_text = names_subjects(name), column.dtype.kind not in "biufmM"
+        if is_named or is_text:
+            text = column.astype(str).str.strip()
+            column = text.mask(column.isna() | (text == ""))
+        yield _Candidate(partitions.partition(column, sort=is_named), _column(name), name, is_named)
+        if is_text and 2 * column.nunique() > len(column):
+            yield from _parts(column, _column(name))
+
+
+def _parts(text: pd.Series, place: str) -> Iterator[_Candidate]:
+    if (patients := barcode_patients(text)) is not None:
+        yield _Candidate(
+            partitions.partition(patients, sort=True), "the barcodes' patients", is_named=True
+        )
+        return
+    for stem in stems(text):
+        yield _Candidate(partitions.partition(stem.mask(stem == "")), f"the stems of {place}")
+
+
+def _counts(candidate: _Candidate, known: np.ndarray, sketch: Sketch) -> bool:
+    """Whether a candidate adds to the `known` groups."""
+    codes = candidate.codes
+    if partitions.is_nested(codes, known):
+        return False
+    if candidate.is_named:
+        # A column called `case` may tell cases from controls.
+        is_label = partitions.is_nested(sketch.codes, codes)
+        return partitions.count(codes) > 2 and not is_label
+    # Two groupings that cross, such as patients and visits, would join all rows.
+    fewest = min(_MANY, partitions.count(codes))
+    return (
+        _are_alike(codes, partitions.first_rows(known), sketch)
+        and partitions.count(partitions.joined(known, codes)) >= fewest
+    )
+
+
+def _likeness_needed(codes: np.ndarray) -> float:
+    """The fewer and larger its parts, the more a grouping could be a clustering or a stratum."""
+    sizes = np.bincount(codes)
+    typical = (sizes @ sizes) / len(codes)
+    if len(sizes) < 4 or (len(sizes) < _MANY and typical > len(sizes)):
+        return np.inf
+    if typical <= min(5, len(sizes) / 2):
+        return 0.1
+    return 0.25 if len(sizes) >= max(_MANY, typical) else 0.6
+
+
+def _are_alike(codes: np.ndarray, rows: np.ndarray, sketch: Sketch) -> bool:
+    """Whether those of `rows` that share a code are far more alike than those that do not."""
+    needed = _likeness_needed(codes)
+    if needed > 1:
+        return False
+    rng = np.random.default_rng(0)
+    shuffled = rng.permutation(rows)
+    ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    starts = np.flatnonzero(np.diff(codes[ordered]) == 0)
+    starts = starts[spread_over(len(starts), _PAIRS)]
+    first, second = rng.choice(rows, (2, _PAIRS))
+    apart = codes[first] != codes[second]
+    if len(starts) < 3 or not apart.any():
+        return False
+    likeness = sketch.likeness(ordered[starts], ordered[starts + 1]).mean()
+    noise = np.sqrt(np.mean(sketch.likeness(first[apart], second[apart]) ** 2) / len(starts))
+    return bool(likeness >= max(needed, _STANDARD_ERRORS * noise))
+
+
+def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> list[int]:
+    """Find numeric columns that are really subjects' numbers, and so belong among the notes.
+
+    Such a column holds whole numbers that repeat. Either its name says so, or it is laid out as
+    ids are and rows that share a number are alike in the other columns. In a wide table, only
+    the columns at either end are judged by their values.
+
+    Parameters
+    ----------
+    values : ndarray or CSR array of shape (n_rows, n_columns)
+        The numeric columns, as floats. NaN is a gap.
+    codes : ndarray of shape (n_rows,)
+        Each row's class, numbered from 0.
+    names : sequence of length n_columns
+        The columns' names.
+
+    Returns
+    -------
+    list of int
+        The positions of those columns.
+    """
+    width, found = values.shape[1], []
+    edges = np.arange(width)
+    edges = (
+        edges
+        if width <= 4 * _EDGE_COLUMNS
+        else np.r_[edges[:_EDGE_COLUMNS], edges[-_EDGE_COLUMNS:]]
+    )
+    named = subject_positions(names)
+    positions = np.union1d(edges, named).astype(int)
+    head = np.nan_to_num(take_columns(values[:256], positions))
+    for position in positions[(head % 1 == 0).all(0)]:
+        column = dense(values[:, [position]]).ravel()
+        parts = partitions.partition(column)
+        if np.nan_to_num(column % 1).any() or not partitions.has_repeats(parts):
+            continue
+        if position in named:
+            is_subject = partitions.count(parts) > 2 and not partitions.is_nested(codes, parts)
+        elif is_subject := width > 1 and _is_laid_out_as_ids(column, parts, codes):
+            others = np.setdiff1d(spread_over(width, 256), [position])
+            sketch = Sketch(values[:, others], codes)
+            is_subject = _are_alike(parts, np.arange(len(parts)), sketch)
+        if is_subject:
+            found.append(int(position))
+    return found
+
+
+def _is_laid_out_as_ids(column: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> bool:
+    """Many numbers, each as frequent as the others; or each of one class, in runs or gapless."""
+    sizes = np.bincount(parts)
+    if len(sizes) < _MANY or np.median(sizes) < 2:
+        return False
+    if np.mean(sizes == np.median(sizes)) >= 0.9 and np.median(sizes) <= len(sizes):
+        return True
+    is_in_runs = np.count_nonzero(np.diff(parts)) < len(sizes)
+    is_gapless = np.nanmax(column) - np.nanmin(column) < 1.1 * len(sizes)
+    return bool(is_in_runs or is_gapless) and partitions.is_nested(parts, codes)
