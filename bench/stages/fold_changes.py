@@ -57,7 +57,7 @@ def _generated(n_genes: int, n_samples: int, options: Options) -> Iterator[Measu
         from bench.peers.ports import ports_seconds
 
         checked = prepare(counts, samples, contrast, None)
-        seconds = ports_seconds(checked.genes.values, checked.design.matrix)
+        seconds = ports_seconds(checked.genes.values, checked.design.model.matrix)
         return check(table, {"the ports' own loops": seconds})
 
     case = f"de, generated {n_genes:,} × {n_samples:,}"

@@ -1,39 +1,22 @@
-"""PyDESeq2's per-gene fits, done for blocks of genes at once through its `Inference` interface.
+"""PyDESeq2's per-gene fits, done for many genes at once through its `Inference` interface.
 
 PyDESeq2 calls an optimiser once for each gene, and spends nearly all its time in that call's
-overhead. Its arrays are samples × genes.
+overhead.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydeseq2.default_inference import DefaultInference
 from scipy.special import digamma, ndtr
-from threadpoolctl import threadpool_limits
 
-from genesift.differential.design import WeightedFits
-from genesift_kernels.threads import thread_count
+from genesift.differential.linear import LinearModel, WeightedFit, in_chunks
+from genesift.differential.negative_binomial import MAX_STEPS, maximise, rough_coefficients
+from genesift.errors import InputError
 
-BLOCK_CELLS = 2**16
-RIDGE = 1e-6
-MAX_STEPS = 50
-LARGEST_COEFFICIENT = 30
-
-
-def _in_blocks(fit: Callable[..., tuple[np.ndarray, ...]], *arrays: np.ndarray) -> list[np.ndarray]:
-    """Apply `fit` to cache-sized blocks of genes, which lie along the last axis."""
-    n_samples, n_genes = arrays[0].shape
-    width = max(1, BLOCK_CELLS // n_samples)
-
-    def fit_block(start: int) -> tuple[np.ndarray, ...]:
-        return fit(*(np.array(array[..., start : start + width], float) for array in arrays))
-
-    with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
-        blocks = pool.map(fit_block, range(0, n_genes, width))
-        return [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
+_LARGEST_COEFFICIENT = 30
 
 
 def _descend(
@@ -41,9 +24,12 @@ def _descend(
     start: np.ndarray,
     curvature: np.ndarray,
     bounds: np.ndarray,
-) -> np.ndarray:
-    """The local minima below `start` of many functions, by secant steps kept inside a bracket."""
-    found, active = start.copy(), np.arange(len(start))
+) -> tuple[np.ndarray, np.ndarray]:
+    """The local minima below `start` of many functions, and whether each was reached.
+
+    The steps are secant steps, kept inside a bracket.
+    """
+    found, active, converged = start.copy(), np.arange(len(start)), np.zeros(len(start), bool)
     low, high = np.full_like(start, -np.inf), np.full_like(start, np.inf)
     x, gradient = start, slope(start, active)
     for _ in range(MAX_STEPS):
@@ -55,20 +41,25 @@ def _descend(
         target = np.where(np.abs(gradient) < 1e-5, x, np.clip(target, *bounds))
         found[active] = target
         moving = np.abs(target - x) > 1e-3
+        converged[active[~moving]] = True
         if not moving.any():
             break
         active, low, high, target = active[moving], low[moving], high[moving], target[moving]
         reached = slope(target, active)
         curvature = np.maximum((reached - gradient[moving]) / (target - x[moving]), 1e-12)
         x, gradient = target, reached
-    return found
+    return found, converged
 
 
 class BatchedInference(DefaultInference):
-    """The routines that `DeseqDataSet.deseq2` and a two-sided `DeseqStats.summary` call."""
+    """The routines that `DeseqDataSet.deseq2` and a two-sided `DeseqStats.summary` call.
 
-    def __init__(self) -> None:
+    Arrays are samples × genes, and every design matrix is that of `model`.
+    """
+
+    def __init__(self, model: LinearModel) -> None:
         super().__init__(n_cpus=1)
+        self.model = model
 
     def lin_reg_mu(
         self, counts: np.ndarray, size_factors: np.ndarray, design_matrix: np.ndarray, min_mu: float
@@ -89,25 +80,25 @@ class BatchedInference(DefaultInference):
         **_: Any,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Dispersions that maximise the Cox-Reid likelihood, times a log-normal prior if given."""
-        fits = WeightedFits(design_matrix)
 
-        def fit(y: np.ndarray, means: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray]:
+        def fit(y: np.ndarray, means: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, ...]:
             def slope(log_alpha: np.ndarray, genes: np.ndarray) -> np.ndarray:
                 alpha, observed, expected = np.exp(log_alpha), y[:, genes], means[:, genes]
                 excess = expected * alpha
                 terms = digamma(observed + 1 / alpha) - digamma(1 / alpha) - np.log1p(excess)
                 terms -= alpha * (observed - expected) / (1 + excess)
                 weights = expected / (1 + excess)
-                cox_reid = 0.5 * alpha * (weights * fits.leverages(weights)).sum(axis=0)
+                leverages = WeightedFit(self.model, weights).leverages()
+                cox_reid = 0.5 * alpha * (weights * leverages).sum(axis=0)
                 prior = (log_alpha - centre[genes]) / prior_disp_var
                 return terms.sum(axis=0) / alpha - cox_reid + prior
 
             information = 0.5 * ((1 + np.exp(-centre) / means) ** -2).sum(axis=0)
             bounds = np.log([min_disp, max_disp])
-            return (_descend(slope, centre, information + 1 / prior_disp_var, bounds),)
+            return _descend(slope, centre, information + 1 / prior_disp_var, bounds)
 
-        (log_alpha,) = _in_blocks(fit, counts, mu, np.log(alpha_hat))
-        return np.exp(log_alpha), np.ones(len(log_alpha), bool)
+        log_alpha, converged = in_chunks(fit, counts, mu, np.log(alpha_hat))
+        return np.exp(log_alpha), converged
 
     def dispersion_trend_gamma_glm(
         self, covariates: pd.Series, targets: pd.Series
@@ -117,6 +108,11 @@ class BatchedInference(DefaultInference):
         PyDESeq2's first fit includes the genes with no dispersion at all, so it lies too low, and
         the genes far above it never return. Here, as in R, every round chooses afresh.
         """
+        if not (targets > 1e-6).any():
+            raise InputError(
+                "deseq2 gave no result: no gene varies between replicates as much as counts do. "
+                "If these are not read counts, say what they are with --scale"
+            )
         coefficients, converged = np.array([0.1, 1.0]), False
         for _ in range(10):
             ratios = targets / (coefficients[0] + coefficients[1] * covariates)
@@ -138,30 +134,29 @@ class BatchedInference(DefaultInference):
         beta_tol: float,
     ) -> tuple[np.ndarray, ...]:
         """Negative binomial regressions: coefficients, means, leverages and convergence."""
-        X, sizes = design_matrix, size_factors[:, None]
-        fits, least_squares = WeightedFits(X), np.linalg.pinv(X)
+        model, sizes = self.model, size_factors[:, None]
 
         def fit(y: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, ...]:
-            beta = least_squares @ np.log(y / sizes + 0.1)
-            active = np.arange(len(alpha))
+            beta = rough_coefficients(model, y, sizes)
+            active, converged = np.arange(len(alpha)), np.ones(len(alpha), bool)
             for _ in range(MAX_STEPS):
-                means = np.maximum(sizes * np.exp(X @ beta[:, active]), min_mu)
+                means = np.maximum(sizes * np.exp(model.predict(beta[:, active])), min_mu)
                 weights = means / (1 + means * alpha[active])
                 response = np.log(means / sizes) + y[:, active] / means - 1
-                solved = fits.coefficients(response, weights, RIDGE)
+                solved = WeightedFit(model, weights).solve(weights * response)
                 change = np.abs(solved - beta[:, active]).max(axis=0)
-                beta[:, active] = solved.clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+                beta[:, active] = solved.clip(-_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT)
                 if not (active := active[change > np.sqrt(beta_tol)]).size:
                     break
-            means = sizes * np.exp(X @ beta)
-            leverages = fits.leverages(1 / (1 / np.maximum(means, min_mu) + alpha), RIDGE)
-            return beta, means, leverages, ~np.isin(np.arange(len(alpha)), active)
+            else:
+                # As in R, genes on which these steps do not settle get the likelihood's maximum.
+                fallback = maximise(model, y[:, active], sizes, alpha[active])
+                beta[:, active], converged[active] = fallback
+            means = sizes * np.exp(model.predict(beta))
+            leverages = WeightedFit(model, 1 / (1 / np.maximum(means, min_mu) + alpha)).leverages()
+            return beta, means, leverages, converged
 
-        beta, means, leverages, converged = _in_blocks(fit, counts, disp)
-        if (hard := ~converged).any():
-            beta.T[hard], means[:, hard], leverages[:, hard], converged[hard] = super().irls(
-                counts[:, hard], size_factors, X, disp[hard], min_mu, beta_tol
-            )
+        beta, means, leverages, converged = in_chunks(fit, counts, disp)
         return beta.T, means, leverages, converged
 
     def wald_test(
@@ -173,14 +168,12 @@ class BatchedInference(DefaultInference):
         contrast: np.ndarray,
         **_: Any,
     ) -> tuple[np.ndarray, ...]:
-        """Two-sided p-values against no change, their statistics and the standard errors."""
-        fits = WeightedFits(design_matrix)
+        """Two-sided p-values for the last coefficient, their statistics and standard errors."""
 
         def fit(means: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray]:
-            information = fits.information(means / (1 + means * alpha))
-            row = np.linalg.solve(information + RIDGE * np.eye(len(contrast)), contrast)
-            return (np.sqrt(np.einsum("gi,gij,gj->g", row, information, row)),)
+            equations = WeightedFit(self.model, means / (1 + means * alpha))
+            return (np.sqrt(equations.covariance[:, -1, -1]),)
 
-        (errors,) = _in_blocks(fit, mu, disp)
+        (errors,) = in_chunks(fit, mu, disp)
         statistics = lfc @ contrast / errors
         return 2 * ndtr(-np.abs(statistics)), statistics, errors

@@ -10,7 +10,7 @@ from genesift.data.expression import Genes, library_sizes, require_counts, usabl
 from genesift.differential.design import Design, two_condition_design
 from genesift.differential.fold_changes import fold_changes, with_consensus
 from genesift.errors import InputError, require_choice
-from genesift.io.expression.samples import class_column, match_samples
+from genesift.io.expression.samples import class_column, match_samples, sample_column
 from genesift.io.genes.regulation import TOOLS
 from genesift.options.differential import Contrast
 from genesift.progress import Progress, silent
@@ -61,8 +61,9 @@ def choose_samples(
             require_choice("level", level, conditions.dropna().unique())
         chosen = conditions.isin([reference, str(contrast.treatment)]).to_numpy()
         counts, samples, conditions = counts.loc[:, chosen], samples[chosen], conditions[chosen]
-    batches = None if contrast.batch is None else class_column(samples, contrast.batch)
-    return counts, two_condition_design(conditions, reference, batches)
+    batches = [class_column(samples, name) for name in contrast.batch]
+    covariates = [sample_column(samples, name) for name in contrast.covariate]
+    return counts, two_condition_design(conditions, reference, batches, covariates)
 
 
 def choose_genes(
@@ -79,10 +80,7 @@ def choose_genes(
         given = results.filter(TOOLS).rename(index=str).reindex(genes.values.index)
         genes = genes.without(~np.isfinite(given.to_numpy(float)).all(axis=1), "no given result")
     library_sizes(genes.values)
-    log.info(
-        f"{design.treatment} ({design.treated.sum()} samples) "
-        f"against {design.reference} ({np.count_nonzero(~design.treated)})"
-    )
+    design.announce()
     return Experiment(genes, design)
 
 

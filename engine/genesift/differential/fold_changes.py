@@ -1,13 +1,14 @@
-"""Log2 fold changes by DESeq2, edgeR and limma-voom, through their Python ports."""
+"""Fold changes and tests by DESeq2, edgeR and limma, as one table."""
 
 import logging
-import warnings
 from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
+from scipy.stats import false_discovery_control
 
-from genesift.differential.design import Design, WeightedFits
+from genesift.differential.design import Design
+from genesift.differential.host import borrowed_settings
 from genesift.errors import InputError, listing
 from genesift.io.genes.regulation import TOOLS
 from genesift.options.differential import Cutoffs
@@ -17,12 +18,10 @@ log = logging.getLogger(__name__)
 
 LIBRARIES = ("pydeseq2", "edgepython", "pylimma")
 _FEWEST_GENES = 50
-_EDGER_CELLS = 10**7
-"""edgepython holds some fifteen copies of its input, so a larger matrix is dealt into parts. Each
-fits its own trend, which with so many samples has little say in a gene's dispersion."""
 
 
 def require_libraries() -> None:
+    """Name the extra that installs the three tools, if one is absent."""
     if missing := [name for name in LIBRARIES if find_spec(name) is None]:
         raise InputError(
             f"fold changes need {listing(missing)}. Install them with "
@@ -31,93 +30,85 @@ def require_libraries() -> None:
 
 
 def fold_changes(counts: pd.DataFrame, design: Design, progress: Progress = silent) -> pd.DataFrame:
-    """Each tool's log2 fold change of treatment over reference, and DESeq2's `padj`."""
+    """Test each gene with the three tools.
+
+    Parameters
+    ----------
+    counts : DataFrame of shape (n_genes, n_samples)
+        Whole or estimated.
+    design : Design
+    progress : callable, optional
+
+    Returns
+    -------
+    DataFrame
+        By gene: each tool's log2 fold change of treatment over reference and its test, DESeq2's
+        `padj`, the `mean_expression` in reads at the mean depth, and whether all fits `converged`.
+    """
     require_libraries()
     if len(counts) < _FEWEST_GENES:
         raise InputError(
             f"{len(counts)} genes are too few: the tools fit a trend over genes, "
             f"and need at least {_FEWEST_GENES}"
         )
-    values = counts.to_numpy(np.float64)
+    values, results = counts.to_numpy(np.float64).T, {}
     progress("fold changes", 0, 3)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", UserWarning)
+    with borrowed_settings():
         from edgepython import calc_norm_factors
 
-        deseq2, padj = _deseq2(values, design.matrix)
+        from genesift.differential.deseq2 import deseq2
+        from genesift.differential.edger import edger
+        from genesift.differential.limma import voom
+
+        results["deseq2"] = deseq2(values, design.model)
         progress("fold changes", 1, 3)
-        sizes = values.sum(axis=0) * calc_norm_factors(values)
-        edger = _edger(values, design.matrix, sizes)
+        depths = values.sum(axis=1) * calc_norm_factors(values.T)
+        results["edger"] = edger(values, design.model, depths)
         progress("fold changes", 2, 3)
-        voom = _voom(values, design.matrix, sizes)
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        log.warning(message)
+        results["voom"] = voom(values, design.model, depths)
     progress("fold changes", 3, 3)
-    columns = {"deseq2": deseq2, "edger": edger, "voom": voom, "padj": padj}
-    return pd.DataFrame(columns, counts.index)
+    return _table(results, (depths.mean() / depths) @ values / len(values), counts.index)
 
 
-def _deseq2(counts: np.ndarray, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from pydeseq2.dds import DeseqDataSet
-    from pydeseq2.ds import DeseqStats
+def log_fold_changes(logs: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """As `fold_changes`, by limma alone, for log2 values (genes × samples, NaN if missing)."""
+    require_libraries()
+    values = logs.to_numpy(np.float64).T
+    with borrowed_settings():
+        from genesift.differential.limma import limma_trend
 
-    from genesift.differential.batched_inference import BatchedInference
-
-    size_factors = "ratio"
-    if not counts.all(axis=1).any():
-        size_factors = "poscounts"
-        log.warning("every gene has a zero, so DESeq2's size factors fall back on 'poscounts'")
-    samples, inference = pd.DataFrame(design).rename(index=str, columns=str), BatchedInference()
-    genes = pd.RangeIndex(len(counts)).astype(str)
-    data = DeseqDataSet(
-        counts=pd.DataFrame(counts.T, samples.index, genes, copy=False),
-        metadata=samples[[]],
-        design=samples,
-        size_factors_fit_type=size_factors,
-        inference=inference,
-        low_memory=True,
-        quiet=True,
-    )
-    data.deseq2()
-    test = DeseqStats(data, np.eye(design.shape[1])[-1], inference=inference, quiet=True)
-    test.summary()
-    return test.results_df["log2FoldChange"].to_numpy(), test.results_df["padj"].to_numpy(float)
+        results = {"voom": limma_trend(values, design.model)}
+    return _table(results, np.nanmean(values, axis=0), logs.index)
 
 
-def _edger(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    from edgepython import estimate_disp, glm_fit
-
-    from genesift_kernels.threads import numba_threads, parts_for
-
-    changes, n_parts = np.empty(len(counts)), -(-counts.size // _EDGER_CELLS)
-    for first in range(n_parts):
-        part = np.ascontiguousarray(counts[first::n_parts])
-        with numba_threads(parts_for(20 * part.size)):
-            # The legacy span is that of edgeR 3.40.
-            estimates = estimate_disp(part, design, lib_size=sizes, legacy_span=True)
-            fit = glm_fit(part, design, estimates["tagwise.dispersion"], lib_size=sizes)
-        changes[first::n_parts] = fit["coefficients"][:, -1] / np.log(2)
-    return changes
-
-
-def _voom(counts: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    from pylimma import voom
-
-    # The fixed span is that of limma 3.54. pylimma's `lm_fit` would take one gene at a time.
-    weighted = voom(counts, design, lib_size=sizes, adaptive_span=False)
-    return WeightedFits(design).coefficients(weighted["E"].T, weighted["weights"].T)[-1]
+def _table(
+    results: dict[str, dict[str, np.ndarray]], means: np.ndarray, genes: pd.Index
+) -> pd.DataFrame:
+    changes, tests, converged = {}, {}, np.ones(len(genes), bool)
+    for tool, columns in results.items():
+        changes[tool] = columns.pop("change")
+        if not (np.isfinite(changes[tool]).any() and np.isfinite(columns["p"]).any()):
+            raise InputError(f"{tool} gave no result for any gene; check the values and --scale")
+        if "padj" not in columns:
+            columns["padj"] = false_discovery_control(np.nan_to_num(columns["p"], nan=1))
+        if not (reached := columns.pop("converged", np.True_)).all():
+            log.warning(f"{tool} did not converge on {listing(genes[~reached])}; see `converged`")
+        converged &= reached
+        tests |= {f"{tool}_{name}": values for name, values in columns.items()}
+    lead = {"padj": tests[f"{next(iter(results))}_padj"], "mean_expression": means}
+    return pd.DataFrame(changes | lead | tests | {"converged": converged}, genes)
 
 
 def with_consensus(results: pd.DataFrame) -> pd.DataFrame:
     """Add `consensus`, the majority sign (in a tie, the sum's), and whether it is `unanimous`."""
     changes = results.filter(TOOLS)
     votes = np.sign(changes).sum(axis=1)
-    return changes.assign(
+    table = changes.assign(
         consensus=np.where(votes.where(votes != 0, changes.sum(axis=1)) > 0, 1, -1),
         padj=results.get("padj", np.nan),
         unanimous=votes.abs() == changes.shape[1],
     )
+    return table.assign(**{name: results[name] for name in results if name not in table})
 
 
 def regulated(table: pd.DataFrame, cutoffs: Cutoffs) -> pd.Series:

@@ -19,15 +19,24 @@ class SampleFiles(Options):
 
 
 class Contrast(Options):
-    """Which samples are compared. `condition` and `batch` are columns of the sample table."""
+    """Which samples are compared. Columns are those of the sample table."""
 
     condition: str = option(MISSING, "Sample column of the two conditions.", metavar="COLUMN")
     reference: str | bool | int | float = option(MISSING, "The control condition.", metavar="LEVEL")
     treatment: str | bool | int | float | None = option(
         None, "The other condition, if there are more.", metavar="LEVEL"
     )
-    batch: str | None = option(None, "Sample column of batches.", metavar="COLUMN")
+    batch: tuple[str, ...] = option(
+        (), "Sample column of categories to allow for; may be repeated.", metavar="COLUMN"
+    )
+    covariate: tuple[str, ...] = option(
+        (), "Sample column of numbers to allow for; may be repeated.", metavar="COLUMN"
+    )
     min_count: int = option(10, "Fewest reads of a gene, over all samples.", least=1)
+
+    def __post_init__(self) -> None:
+        self.batch = () if self.batch is None else self.batch
+        super().__post_init__()
 
 
 class Cutoffs(Options):
