@@ -20,7 +20,9 @@ from numba.core.compiler import CompileResult
 from genesift_kernels.cache import cache_folder
 
 
-def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+def compiled(
+    function: Callable[..., Any] | None = None, *, allocates: bool = True, **options: Any
+) -> Any:
     """Compile a function on its first call, or load it from the user's cache folder.
 
     It releases the GIL, and divides by zero as NumPy does. It runs on the calling thread:
@@ -30,11 +32,16 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     ----------
     function : callable, optional
         Left out in the form `@compiled(inline="always")`.
+    allocates : bool
+        False for a function that makes no array. It then keeps no reference counts, which threads
+        contend for, and which can keep a loop from being vectorised.
     **options
         Further options of `numba.njit`.
     """
     if function is None:
-        return partial(compiled, **options)
+        return partial(compiled, allocates=allocates, **options)
+    if not allocates:
+        options["_nrt"] = False
     # Machine code is linked by name, so each closure over other constants needs its own.
     for cell in function.__closure__ or ():
         function.__qualname__ += f"_{cell.cell_contents}"

@@ -28,7 +28,7 @@ def gather_columns(matrix: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
     return sparse.csc_array((data, indices, indptr.astype(index)), (len(rows), len(columns)))
 
 
-@compiled
+@compiled(allocates=False)
 def _count(
     part: int, n_parts: int, indices: Array, indptr: Array, rows: Array, place: Array, counts: Array
 ) -> None:
@@ -39,7 +39,7 @@ def _count(
                 counts[part, column] += 1
 
 
-@compiled
+@compiled(allocates=False)
 def _fill(
     part: int,
     n_parts: int,

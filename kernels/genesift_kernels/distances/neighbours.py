@@ -79,7 +79,7 @@ def _vote_on_arrays(
     return to_host(xp.stack(votes))
 
 
-@compiled
+@compiled(allocates=False)
 def _add_norms(
     part: int, n_parts: int, norms: Array, panels: Array, stops: Array, norms_at: Array
 ) -> None:

@@ -67,7 +67,7 @@ def _rbf(product: np.float32, norms: np.float32, gamma: np.float32) -> np.float3
     return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
-@compiled(fastmath={"contract"})
+@compiled(allocates=False, fastmath={"contract"})
 def _among(
     part: int, n_parts: int, gram: Array, norms: Array, gamma: np.float32, rows: Array, block: Array
 ) -> None:
@@ -79,7 +79,7 @@ def _among(
             out[j] = _rbf(out[j], norms[i] + norms[j], gamma)
 
 
-@compiled(fastmath={"contract"})
+@compiled(allocates=False, fastmath={"contract"})
 def _combine(
     part: int,
     n_parts: int,

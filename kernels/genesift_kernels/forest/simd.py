@@ -14,8 +14,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from genesift_kernels.compiling import compiled
 
-# Without reference counts, which threads would contend for, a function cannot allocate arrays.
-kernel = compiled(_nrt=False)
+kernel = compiled(allocates=False)
 intrinsic: Any = extending.intrinsic
 _INT32 = ir.IntType(32)
 

@@ -92,7 +92,7 @@ def _forget(n: int, sizes: np.ndarray, slots: np.ndarray, known: np.ndarray) -> 
         known[slot] = -1
 
 
-@compiled
+@compiled(allocates=False)
 def _count_cells(
     part: int,
     n_parts: int,

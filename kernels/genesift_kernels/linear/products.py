@@ -160,7 +160,7 @@ def _times_lanes(
                 result[lane, row] = total[lane]
 
 
-@compiled
+@compiled(allocates=False)
 def _add_panels(
     part: int, n_parts: int, total: Array, data: Array, indices: Array, indptr: Array, panels: Array
 ) -> None:
@@ -172,7 +172,7 @@ def _add_panels(
                 add_rows(out, data[cells], indices[cells], panels[panel], PANEL)
 
 
-@compiled
+@compiled(allocates=False)
 def _scatter(
     part: int, n_parts: int, data: Array, indices: Array, indptr: Array, panels: Array
 ) -> None:

@@ -36,7 +36,7 @@ class Planes(NamedTuple):
     def from_codes(cls, codes: np.ndarray, rows: np.ndarray) -> "Planes":
         """A single column, such as the labels, from its state numbers."""
         states = np.unique(codes[rows], return_inverse=True)[1]
-        bits = np.zeros((max(states.max(), 1), -(-len(rows) // 64)), np.uint64)
+        bits = np.zeros((max(int(states.max()), 1), -(-len(rows) // 64)), np.uint64)
         ones = np.flatnonzero(states)
         masks = np.uint64(1) << (ones % 64).astype(np.uint64)
         np.bitwise_or.at(bits, (states[ones] - 1, ones // 64), masks)
