@@ -6,7 +6,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("cli", "commands", "report", "studies", "sweep", "execution", "results", "evaluation"),
+    *(
+        "cli",
+        "commands",
+        "library",
+        "report",
+        "studies",
+        "sweep",
+        "execution",
+        "results",
+        "evaluation",
+    ),
     *("models", "ranking", "features", "differential", "data", "io", "options"),
 ]
 

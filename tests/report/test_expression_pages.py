@@ -9,7 +9,7 @@ from genesift.io.arrays import write_arrays
 from genesift.io.tables.frames import write_tsv
 from genesift.report.degnet import wilson_interval
 from genesift.report.page import write_report
-from genesift.results.summary import write_summary
+from genesift.results.summary import complete_summary, write_summary
 from genesift.studies.held_out import HeldOut
 
 TRUTH = np.arange(100) % 2
@@ -56,7 +56,7 @@ def test_degnet_is_held_against_the_plain_sign(tmp_path, page_text, wrong, verdi
         "lists": {"up": 1, "down": 0},
     }
     content |= {"tested_on": "consensus", "tested_genes": 100, "positive": "up", "width": 60}
-    write_summary(tmp_path, "degnet", content | {"files": [], "device": "cpu"}, {})
+    write_summary(tmp_path, complete_summary("degnet", content | {"files": [], "device": "cpu"}))
     write_report(tmp_path)
     text = page_text(tmp_path)
     assert (
@@ -82,7 +82,10 @@ def test_the_cnn_is_held_against_chance_and_logistic(tmp_path, page_text, wrong,
         "data": data | {"filtered_genes": 90, "components": 60},
         "models": {name: entry | {"split_mean": entry} for name, entry in models.items()},
     }
-    write_summary(tmp_path, "cnn", content | {"splits": 1, "positive": "up", "device": "cpu"}, {})
+    write_summary(
+        tmp_path,
+        complete_summary("cnn", content | {"splits": 1, "positive": "up", "device": "cpu"}),
+    )
     write_report(tmp_path)
     text = page_text(tmp_path)
     assert verdict in text and "may be optimistic" in text and "TP53 (0.250)" in text

@@ -7,14 +7,14 @@ from typing import Any
 
 from genesift import __version__
 from genesift.commands.settings import as_plain
-from genesift.io.files import file_hash
+from genesift.io.files import file_hash, provenance
 from genesift.io.streams import require_file
 from genesift.options.base import Options
 from genesift.report.page import write_report
 from genesift.results.contents import all_files
 from genesift.results.folder import claimed, publishing, require_room
 from genesift.results.reuse import earlier_results, refusal
-from genesift.results.summary import read_summary, write_summary
+from genesift.results.summary import complete_summary, read_summary, write_summary
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,8 @@ def fill_folder(
             log.info(f"{out}: already holds these results; pass --overwrite to compute them again")
         else:
             with publishing(out, "results") as staged:
-                write_summary(staged, study, {"settings": settings, **work(staged)}, inputs)
+                content = {"settings": settings, **work(staged), "inputs": provenance(inputs)}
+                write_summary(staged, complete_summary(study, content))
         write_report(out)
         return read_summary(out)
 

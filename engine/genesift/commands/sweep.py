@@ -13,7 +13,7 @@ from genesift.commands import export
 from genesift.commands.settings import build_models
 from genesift.device import namespace, resolve_device
 from genesift.io.expression.samples import patients
-from genesift.io.files import to_json
+from genesift.io.files import provenance, to_json
 from genesift.io.genes.rankings import read_ranking
 from genesift.io.h5ad import read_record
 from genesift.io.streams import blaming
@@ -28,7 +28,7 @@ from genesift.results.checkpoints import remove_other_checkpoints
 from genesift.results.contents import CHECKPOINTS, all_files
 from genesift.results.folder import claimed, publishing, require_room
 from genesift.results.reuse import earlier_results, refusal
-from genesift.results.summary import read_summary, write_summary
+from genesift.results.summary import complete_summary, read_summary, write_summary
 from genesift.sweep.search import search
 from genesift.sweep.study import Study, prepare
 
@@ -70,7 +70,8 @@ def sweep_table(
         content["seconds"] = content["seconds"] | sweep.seconds
         with publishing(out, "results") as staged:
             export.write_files(sweep, table.features, table.rows.index, staged)
-            write_summary(staged, "sweep", content, {"table": path, "ranking": plan.ranking})
+            content["inputs"] = provenance({"table": path, "ranking": plan.ranking})
+            write_summary(staged, complete_summary("sweep", content))
         if overwrite:
             remove_other_checkpoints(out, study.identity)
         write_report(out)

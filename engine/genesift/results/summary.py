@@ -10,28 +10,28 @@ from typing import Any
 from genesift import __version__
 from genesift.errors import InputError
 from genesift.io.arrays import require_version
-from genesift.io.files import provenance, write_json
+from genesift.io.files import write_json
 from genesift.results.contents import SUMMARY
 
 SUMMARY_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "jax", "flax", "optax")
 
 
-def write_summary(
-    folder: Path, study: str, content: Mapping[str, Any], inputs: Mapping[str, Path | None]
-) -> None:
-    """Write `content` with the format's version, the libraries' and the hashes of `inputs`."""
+type Summary = dict[str, Any]
+
+
+def complete_summary(study: str, content: Mapping[str, Any]) -> Summary:
+    """A study's `content`, with the format's version and those of the libraries."""
     versions = {"genesift": __version__, "python": platform.python_version()}
-    written = filter(Path.is_file, folder.rglob("*"))
-    summary = {
-        "format": SUMMARY_VERSION,
-        "study": study,
-        **content,
-        "files": sorted(path.relative_to(folder).as_posix() for path in written),
-        "inputs": provenance(inputs),
-        "versions": versions | {name: version(name) for name in _LIBRARIES},
-    }
-    write_json(summary, folder / SUMMARY)
+    versions |= {name: version(name) for name in _LIBRARIES}
+    known = {"format": SUMMARY_VERSION, "study": study, "inputs": {}, "versions": versions}
+    return known | dict(content)
+
+
+def write_summary(folder: Path, summary: Summary) -> None:
+    """Write `summary` into a folder that holds only the files that it describes, and list those."""
+    files = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    write_json({**summary, "files": sorted(files)}, folder / SUMMARY)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

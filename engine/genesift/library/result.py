@@ -1,0 +1,135 @@
+"""What the result of every study can do: summarise, save, draw and show itself."""
+
+import json
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pandas as pd
+
+from genesift.io.files import provenance, to_json
+from genesift.results.contents import SUMMARY, all_files
+from genesift.results.summary import Summary, complete_summary, write_summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_INCIDENTAL = ("seconds", "device", "versions", "files", "notices")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a result came from."""
+
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """The files that were read, by role."""
+    known: Mapping[str, Any] = field(default_factory=dict)
+    """What its summary holds beside the findings, such as `settings`, `data` and `inputs`."""
+    notices: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, files: Mapping[str, Path], notices: list[str], **known: Any) -> "Origin":
+        """An origin whose `files` are hashed now, while they are still what was read."""
+        return cls(files, {**known, "inputs": provenance(files)}, notices)
+
+
+class Result(ABC):
+    """The result of a study."""
+
+    study: ClassVar[str]
+    """The command that gives it."""
+    main_figure: ClassVar[str]
+    origin: Origin
+
+    @abstractmethod
+    def overview(self) -> pd.DataFrame:
+        """The headline figures as a short table."""
+
+    @abstractmethod
+    def _findings(self) -> dict[str, Any]:
+        """The study's own part of the summary."""
+
+    @abstractmethod
+    def _write(self, folder: Path) -> None:
+        """Write the study's files, all but the summary and the report, into an empty folder."""
+
+    def _saved_models(self) -> Iterable[str]:
+        return ()
+
+    @property
+    def notices(self) -> list[str]:
+        """What the command would have printed while it worked, in order."""
+        return self.origin.notices
+
+    def summary(self) -> Summary:
+        """The content of `summary.json`, as plain values that `json.dumps` takes."""
+        content = {**self.origin.known, **self._findings(), "notices": self.notices}
+        return json.loads(to_json(complete_summary(self.study, content)))
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
+        """Write the results folder that the command would, with its report.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is created if need be. Files in it that genesift did not write are never touched.
+        overwrite : bool
+            Whether other results in it may be replaced.
+
+        Returns
+        -------
+        Path
+            The report's page.
+        """
+        from genesift.report.page import write_report
+        from genesift.results.folder import claimed, publishing, require_room
+
+        folder, summary = Path(folder), self.summary()
+        outputs = all_files(summary["study"], self._saved_models())
+        require_room(folder, outputs, self.origin.files.values())
+        with claimed(folder):
+            if not overwrite:
+                _require_same(folder, summary)
+            with publishing(folder, "results") as staged:
+                self._write(staged)
+                write_summary(staged, summary)
+            return write_report(folder)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's figures by name, as new Matplotlib figures that pyplot does not hold."""
+        from genesift.report.page import draw_figures
+
+        with self._on_disk() as folder:
+            return draw_figures(folder)
+
+    @contextmanager
+    def _on_disk(self) -> Iterator[Path]:
+        """Figures are drawn from a results folder alone."""
+        with TemporaryDirectory(prefix="genesift-") as scratch:
+            self._write(Path(scratch))
+            write_summary(Path(scratch), self.summary())
+            yield Path(scratch)
+
+    def _repr_html_(self) -> str:
+        from genesift.report.page import draw_picture
+
+        with self._on_disk() as folder:
+            picture = b64encode(draw_picture(folder, self.main_figure)).decode()
+        table = self.overview().to_html(float_format="{:.3f}".format, max_rows=20, na_rep="")
+        image = f'<img alt="{self.main_figure}" src="data:image/svg+xml;base64,{picture}">'
+        return f"<p>{escape(repr(self))}</p>{table}{image}"
+
+
+def _require_same(folder: Path, summary: Mapping[str, Any]) -> None:
+    from genesift.results.reuse import earlier_results, refusal
+
+    if earlier := earlier_results(folder, summary["study"], {}, ()):
+        keys = (earlier.keys() | summary.keys()).difference(_INCIDENTAL)
+        if any(earlier.get(key) != summary.get(key) for key in keys):
+            raise refusal(folder, f"other results in {SUMMARY}")
