@@ -32,6 +32,8 @@ class Split:
     """Whether the model must make the classes count equally, by exactly one correction."""
     seed: int = 0
     device: Device = "cpu"
+    repair: bool = True
+    """Whether scaling mends columns first. A model that refits on use keeps its own answer."""
 
     @property
     def labels(self) -> np.ndarray:
@@ -93,6 +95,7 @@ class Model(ABC):
             "n_classes": np.array(split.n_classes),
             "balanced": np.array(split.balanced),
             "seed": np.array(split.seed),
+            "repair": np.array(split.repair),
         }
 
     def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
@@ -117,6 +120,7 @@ class Model(ABC):
             balanced=bool(state["balanced"]),
             seed=int(state["seed"]),
             device=device,
+            repair=bool(state.get("repair")),
         )
         return self.scores(split, np.array([size]))[0]
 

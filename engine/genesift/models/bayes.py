@@ -18,6 +18,7 @@ _COLUMNS_AT_ONCE = 256
 @dataclass(frozen=True)
 class Bayes(Model):
     name: ClassVar[str] = "bayes"
+    version: ClassVar[int] = 2
     all_sizes: ClassVar[bool] = True
 
     smoothing: float = 4.0

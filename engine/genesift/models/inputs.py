@@ -18,7 +18,7 @@ def ranked_block(split: Split, rows: np.ndarray, size: int) -> Matrix:
 def scaled_blocks(split: Split, size: int) -> tuple[Matrix, Matrix]:
     """The training and test rows of the first `size` ranked columns: float32, dense or CSC."""
     train = ranked_block(split, split.train, size)
-    scaling = Scaling.fit(train)
+    scaling = Scaling.fit(train, split.repair)
     return scaling.apply(train), scaling.apply(ranked_block(split, split.test, size))
 
 

@@ -21,6 +21,7 @@ _COLUMNS_AT_ONCE = 128
 @dataclass(frozen=True)
 class Knn(Model):
     name: ClassVar[str] = "knn"
+    version: ClassVar[int] = 2
     all_sizes: ClassVar[bool] = True
     uses_gpu: ClassVar[bool] = True
 

@@ -23,6 +23,7 @@ from genesift_kernels.linear.products import LANES
 @dataclass(frozen=True)
 class Logistic(Model):
     name: ClassVar[str] = "logistic"
+    version: ClassVar[int] = 2
 
     penalty: float = 2.0
     """Scikit-learn's C is 1 / (penalty × √rows), so that one value suits small and large tables."""
@@ -41,18 +42,17 @@ class Logistic(Model):
 
     def fit(self, split: Split, size: int) -> State:
         train = ranked_block(split, split.train, size)
-        scaling = Scaling.fit(train)
+        scaling = Scaling.fit(train, split.repair)
         (coefficients,) = self._path(split, scaling.apply(train), np.array([size]))
         return {
-            "shift": scaling.shift,
-            "scale": scaling.scale,
+            **scaling.state(),
             "coefficients": coefficients[:, 0],
             "present": np.unique(split.labels),
             "n_classes": np.array(split.n_classes),
         }
 
     def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
-        scaled = Scaling(state["shift"], state["scale"]).apply(X)
+        scaled = Scaling.from_state(state).apply(X)
         coefficients = state["coefficients"][:, None]
         return _probabilities(coefficients, scaled, state["present"], int(state["n_classes"]))[0]
 

@@ -1,19 +1,18 @@
 """The input transform that the models share: asinh, then a shift and a scale per column."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from genesift.arrays import Matrix, dense, is_sparse
+from genesift.data.repairs import BENT, NO_REPAIRS, SMALLEST_SPREAD, Repairs, spread_floor
+from genesift.data.wild import could_be_wild
 from genesift_kernels.columns.asinh import asinh, asinh_moments
 
 _USUAL_PEAK = (1.0, 8.0)
 """A mostly-zero column is left alone while its largest asinh lies here (1.2 to 1,500 raw)."""
-_SMALLEST_SPREAD = 1e-12
-"""Bounds the scale, so that squares of unseen values stay finite in float32."""
-_RESOLUTION = 1e-6
-"""Spread below this share of the mean is rounding in float32, and is not blown up."""
 
 
 @dataclass(frozen=True)
@@ -27,33 +26,63 @@ class Scaling:
 
     shift: np.ndarray
     scale: np.ndarray
+    repairs: Repairs = NO_REPAIRS
+    """What is done first to the few columns that asinh would hide."""
 
     @classmethod
-    def fit(cls, block: Matrix) -> "Scaling":
+    def fit(cls, block: Matrix, repair: bool = False) -> "Scaling":
+        """Fit on training rows × columns: dense, CSR or CSC."""
         n_rows, n_columns = block.shape
-        n_nonzero, largest = _nonzeros_and_largest(block)
-        peak = np.arcsinh(largest, dtype=np.float64)
+        n_nonzero, least, greatest = _nonzeros_and_extremes(block)
+        peak = np.arcsinh(np.maximum(-least, greatest), dtype=np.float64)
         shift = np.zeros(n_columns)
-        scale = (peak > 0) * peak.clip(*_USUAL_PEAK) / np.maximum(peak, _SMALLEST_SPREAD)
+        scale = (peak > 0) * peak.clip(*_USUAL_PEAK) / np.maximum(peak, SMALLEST_SPREAD)
 
         filled = 2 * n_nonzero > n_rows
         if is_sparse(block):
             mean, spread = asinh_moments(block[:, filled].toarray(order="C"))
         else:
             mean, spread = (moment[filled] for moment in asinh_moments(block))
-        floor = np.maximum(_RESOLUTION * np.abs(mean), _SMALLEST_SPREAD)
-        shift[filled], scale[filled] = mean, (spread > 0) / np.maximum(spread, floor)
-        return cls(shift, scale)
+        shift[filled], scale[filled] = mean, (spread > 0) / np.maximum(spread, spread_floor(mean))
+        if not repair:
+            return cls(shift, scale)
+
+        low, high = least[filled], greatest[filled]
+        reach = np.maximum(mean - asinh(low.astype(float)), asinh(high.astype(float)) - mean)
+        is_suspect = peak < SMALLEST_SPREAD
+        is_suspect[filled] = (spread < spread_floor(mean)) | could_be_wild(reach, spread, n_rows)
+        is_suspect[filled] |= (low < -BENT) & (high > BENT)
+        suspects = np.flatnonzero(is_suspect & (least < greatest))
+        if not len(suspects):
+            return cls(shift, scale)
+        repairs = Repairs.fit(dense(block[:, suspects]), suspects)
+        mended = cls.fit(repairs.apply(dense(block[:, repairs.columns])))
+        shift[repairs.columns], scale[repairs.columns] = mended.shift, mended.scale
+        return cls(shift, scale, repairs)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """The arrays that `from_state` reads. Repairs are stored only if there are any."""
+        repairs = self.repairs._asdict() if len(self.repairs.columns) else {}
+        stored = {f"repair_{name}": part for name, part in repairs.items()}
+        return {"shift": self.shift, "scale": self.scale, **stored}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, np.ndarray]) -> "Scaling":
+        parts = (state.get(f"repair_{name}", part) for name, part in NO_REPAIRS._asdict().items())
+        return cls(state["shift"], state["scale"], Repairs(*parts))
 
     def apply(self, block: Matrix) -> Matrix:
         """The transformed block as float32. A CSR or CSC block keeps its format."""
+        mended = self.repairs.columns
         if not is_sparse(block):
             values = asinh(block)
+            values[:, mended] = asinh(self.repairs.apply(block[:, mended]))
             values -= self.shift.astype(values.dtype)
             values *= self.scale.astype(values.dtype)
             return values.astype(np.float32, copy=False)
 
         shifted = self.shift != 0
+        shifted[mended] = True
         values = asinh(block.data)
         scale = np.where(shifted, 0, self.scale).astype(values.dtype)
         by_row = block.format == "csr"
@@ -63,24 +92,26 @@ class Scaling:
 
         # Shifted columns are mostly non-zero, so filling them in at most doubles their cells.
         n_rows = block.shape[0]
-        filled = Scaling(self.shift[shifted], self.scale[shifted]).apply(dense(block[:, shifted]))
+        repairs = self.repairs._replace(columns=np.cumsum(shifted)[mended] - 1)
+        filled = Scaling(self.shift[shifted], self.scale[shifted], repairs).apply(
+            dense(block[:, shifted])
+        )
         index = block.indptr.dtype if filled.size < 2**31 else np.int64
         rows = np.tile(np.arange(n_rows, dtype=index), filled.shape[1])
         starts = np.cumsum(np.r_[0, n_rows * shifted], dtype=index)
         return kept + sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
 
 
-def _nonzeros_and_largest(block: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Per column, the number of non-zero cells and the largest magnitude."""
+def _nonzeros_and_extremes(block: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per column, the number of non-zero cells, the least value and the greatest."""
     if not is_sparse(block):
-        return np.count_nonzero(block, axis=0), np.maximum(block.max(axis=0), -block.min(axis=0))
-    if block.format == "csr":
-        largest = np.zeros(block.shape[1], block.dtype)
-        np.maximum.at(largest, block.indices, np.abs(block.data))
-        return np.bincount(block.indices[block.data != 0], minlength=block.shape[1]), largest
-    counts, largest = np.diff(block.indptr), np.zeros(block.shape[1])
+        return np.count_nonzero(block, axis=0), block.min(axis=0), block.max(axis=0)
+    block = block.tocsc()
+    counts, (least, greatest) = np.diff(block.indptr), np.zeros((2, block.shape[1]))
     stored = np.flatnonzero(counts)
-    highest = np.maximum.reduceat(block.data, block.indptr[stored])
-    largest[stored] = np.maximum(highest, -np.minimum.reduceat(block.data, block.indptr[stored]))
+    least[stored] = np.minimum.reduceat(block.data, block.indptr[stored])
+    greatest[stored] = np.maximum.reduceat(block.data, block.indptr[stored])
+    has_zeros = counts < block.shape[0]
+    least[has_zeros & (least > 0)] = greatest[has_zeros & (greatest < 0)] = 0
     stored_zeros = np.searchsorted(np.flatnonzero(block.data == 0), block.indptr)
-    return counts - np.diff(stored_zeros), largest
+    return counts - np.diff(stored_zeros), least, greatest

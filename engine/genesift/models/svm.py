@@ -33,6 +33,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Svm(Model):
     name: ClassVar[str] = "svm"
+    version: ClassVar[int] = 2
     uses_gpu: ClassVar[bool] = True
 
     C: float = 1.0

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Matrix, is_sparse
+from genesift.data.wild import could_be_wild, tame_range
 from genesift.errors import InputError
 from genesift.options.ranking import BinningOptions
 from genesift_kernels.mutual_info.packing import pack, summarize
@@ -31,12 +32,19 @@ class Binning(BinningOptions):
         return pack(X, rows, np.concatenate(columns), np.concatenate(edges))
 
     def _sd_edges(self, X: Matrix, rows: np.ndarray) -> np.ndarray:
-        total, _, least, greatest = summarize(X, rows)
+        total, _, least, greatest, n_zero = summarize(X, rows)
         mean = total / len(rows)
         # A power of two rounds nothing, and keeps the squares of extreme values in range.
         scale = np.ldexp(1.0, -np.frexp(np.maximum(-least, greatest))[1].clip(-1000, 1000))
-        _, squares, second, second_last = summarize(X, rows, mean, scale, least, greatest)
-        reach = self.width * np.sqrt(squares / max(len(rows) - 1, 1)) / scale
+        _, squares, second, second_last, _ = summarize(X, rows, mean, scale, least, greatest)
+        deviation = np.sqrt(squares / max(len(rows) - 1, 1))
+        reach = self.width * deviation / scale
+        furthest = np.maximum(mean * scale - least * scale, greatest * scale - mean * scale)
+        is_suspect = could_be_wild(furthest, deviation, len(rows)) & (2 * n_zero <= len(rows))
+        for columns, tamed in _tamed_columns(X, rows, np.flatnonzero(is_suspect)):
+            unit = np.maximum(-tamed[:, 0], tamed[:, -1])
+            mean[columns] = tamed.mean(axis=1)
+            reach[columns] = self.width * unit * (tamed / unit[:, None]).std(axis=1, ddof=1)
         cuts = np.nextafter(mean - reach, -np.inf), mean + reach
         edges = np.where(second >= second_last, (least, second), cuts)
         return np.where((least <= edges) & (edges < greatest), edges, np.inf).T
@@ -69,6 +77,21 @@ def _listed(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keep[:, 1:] &= edges[:, 1:] != edges[:, :-1]
     keep[:, 0] = True
     return np.nonzero(keep)[0], edges[keep]
+
+
+def _tamed_columns(
+    X: Matrix, rows: np.ndarray, suspects: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The `suspects` that hold wild values, and their ascending values with those drawn in."""
+    step = X.shape[1] if is_sparse(X) else max(1, _BLOCK_CELLS // X.shape[0])
+    for start in range(0, len(suspects), step):
+        columns = suspects[start : start + step]
+        part = X[:, columns]
+        for offset, values in _sorted_columns(part, rows):
+            first, last = tame_range(values)
+            wild = np.flatnonzero(last - first < len(rows) - 1)
+            low, high = values[wild, first[wild], None], values[wild, last[wild], None]
+            yield columns[offset + wild], values[wild].clip(low, high).astype(np.float64)
 
 
 def _sorted_columns(X: Matrix, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -19,6 +19,7 @@ class Summary(NamedTuple):
     squares: np.ndarray
     least: np.ndarray
     greatest: np.ndarray
+    n_zero: np.ndarray
 
 
 def summarize(
@@ -30,7 +31,7 @@ def summarize(
     ceiling: Any = np.inf,
 ) -> Summary:
     """Per column: the sums of `(x - centre) * scale` and of its square, the least value above
-    `floor`, and the greatest below `ceiling`."""
+    `floor`, the greatest below `ceiling`, and the number of zeros."""
     n_columns = X.shape[1]
     given = np.empty((4, n_columns))
     given[0], given[1], given[2], given[3] = centre, scale, floor, ceiling
@@ -55,6 +56,7 @@ def summarize(
         squares + n_zero * deviation**2,
         np.where((n_zero > 0) & (given[2] < 0), np.minimum(least, 0), least),
         np.where((n_zero > 0) & (given[3] > 0), np.maximum(greatest, 0), greatest),
+        n_zero,
     )
 
 
