@@ -26,7 +26,7 @@ def problem(rows, columns, distinct):
 
 def selected(features, labels, top, offset, xp):
     fixed, columns = FixedPoint.fitting(features, xp), xp.arange(len(features.offsets) - 1)
-    rounds = select(features.to(xp), labels.to(xp), columns, top, fixed, offset)
+    rounds = select(features.to(xp), labels.to(xp), columns, columns[:0], top, fixed, offset)
     return np.hstack([to_host(picks) for picks in rounds])
 
 

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from genesift.arrays import dense
+from genesift.data.scaling import Scaling
 from genesift.errors import InputError
 from genesift.models import knn, svm
 from genesift.models.base import Split
@@ -18,7 +19,6 @@ from genesift.models.bayes import Bayes
 from genesift.models.estimator import Estimator
 from genesift.models.knn import Knn
 from genesift.models.logistic import Logistic
-from genesift.models.scaling import Scaling
 from genesift.models.svm import Svm
 
 MODELS = [Logistic(), Knn(), Bayes(), Svm(), Estimator(LogisticRegression())]

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.stats import entropy
 
-from genesift import InputError, mrmr
+from genesift import InputError, forward, mrmr
 from genesift.ranking.mrmr import Mrmr
 
 
@@ -136,24 +136,33 @@ def test_memory_stays_flat_over_many_fits():
     for _ in range(50):
         mrmr(X, y, 5)
     # CPython caches up to 4,096 of the attribute names that Numba looks up, by their addresses.
-    sys._clear_type_cache()
+    sys._clear_internal_caches()
     gc.collect()
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert kept < 50_000
 
 
-def test_gpu_memory_is_handed_back(device):
+@pytest.mark.parametrize("ranker", [mrmr, forward])
+def test_gpu_memory_is_handed_back(device, ranker):
     if device == "cpu":
-        pytest.skip("needs a device's memory pool")
+        pytest.skip("needs a device")
     import cupy
 
+    def held():
+        """The stand-in has no pool, but the garbage collector tracks its arrays."""
+        gc.collect()
+        arrays = [item for item in gc.get_objects() if type(item) is cupy.ndarray]
+        return cupy.get_default_memory_pool().used_bytes() + sum(item.nbytes for item in arrays)
+
     X, y = table(64, 20)
-    used = []
-    for _ in range(50):
-        mrmr(X, y, 2, device=device)
-        used.append(cupy.get_default_memory_pool().used_bytes())
-    assert used[-1] <= used[0]
+    ranker(X, y, 2, device=device)
+    before, kept = held(), cupy.zeros(1000)
+    assert held() > before
+    del kept
+    for _ in range(5):
+        ranker(X, y, 2, device=device)
+    assert held() <= before
 
 
 def test_sparse_input_is_never_made_dense():

@@ -39,7 +39,7 @@ def rank_table(
         ranking = Mrmr.within(mrmr).rank(
             table.values, labels.codes, top=top, device=where, progress=progress, names=names
         )
-        ranking.review(top)
+        Mrmr.within(mrmr).review(ranking, top)
     write_tsv(ranking.to_frame(), out)
     log.info(
         f"{out}: ranked {len(ranking.order):,} of {len(names):,} features on the {where.upper()}, "

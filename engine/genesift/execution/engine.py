@@ -15,7 +15,7 @@ from genesift.execution.problem import Arrays, Problem
 from genesift.execution.runner import Done, Job, Runner
 from genesift.models.base import Model
 from genesift.progress import Progress
-from genesift.ranking.result import Ranker
+from genesift.ranking.base import Ranker
 
 
 @dataclass

@@ -9,7 +9,7 @@ from genesift.device import Device
 from genesift.errors import InputError
 from genesift.execution.problem import Arrays, Problem, require_memory
 from genesift.models.base import Model, Split
-from genesift.ranking.result import Ranker
+from genesift.ranking.base import Ranker
 
 
 def check(problem: Problem, device: Device, models: dict[str, Model], largest: int) -> Arrays:

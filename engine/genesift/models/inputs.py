@@ -3,8 +3,8 @@
 import numpy as np
 
 from genesift.arrays import Matrix, is_sparse
+from genesift.data.scaling import Scaling
 from genesift.models.base import Split
-from genesift.models.scaling import Scaling
 from genesift_kernels.columns.gather import gather_columns
 
 

@@ -10,13 +10,13 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from genesift.arrays import Matrix, is_sparse
+from genesift.data.scaling import Scaling
 from genesift.device import Device
 from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
-from genesift.models.newton import Objective, log_probabilities
 from genesift.models.probabilities import over_all_classes
-from genesift.models.scaling import Scaling
+from genesift_kernels.linear.newton import Objective, log_probabilities
 from genesift_kernels.linear.products import LANES
 
 

@@ -27,6 +27,16 @@ class MrmrOptions(BinningOptions):
     )
 
 
+class Always(Options):
+    """Known covariates."""
+
+    always: tuple[str | int, ...] = option(
+        (),
+        "Keep this column in every subset, and rank given it; may be repeated.",
+        metavar="COLUMN",
+    )
+
+
 class Top(Options):
     """Where a ranking stops."""
 

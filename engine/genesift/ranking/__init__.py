@@ -1,1 +1,1 @@
-"""Binning and minimum-redundancy maximum-relevance ranking."""
+"""Putting features in order: one module for each ranker, and their registry."""

@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from genesift.arrays import Matrix, as_labels, as_matrix
-from genesift.device import Device, DeviceChoice, namespace, resolve_device
-from genesift.errors import InputError
-from genesift.options.ranking import MrmrOptions, Top
+from genesift.device import DeviceChoice, namespace
+from genesift.options.ranking import MrmrOptions
 from genesift.progress import Progress, silent
+from genesift.ranking.base import Ranker, Training, rank_with
 from genesift.ranking.binning import Binning
 from genesift.ranking.result import Ranking
 from genesift_kernels.device import to_host
@@ -17,54 +15,38 @@ from genesift_kernels.mutual_info.greedy import select
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 QUOTIENT_OFFSET = 0.0001
-MOST_CLASSES = 10_000
 
 
-class Mrmr(MrmrOptions, Binning):
+class Mrmr(MrmrOptions, Binning, Ranker):
     """The mRMR ranker, with the settings of `MrmrOptions`."""
 
-    def rank(
-        self,
-        X: Matrix,
-        codes: np.ndarray,
-        *,
-        rows: np.ndarray | None = None,
-        top: int | None = None,
-        device: Device,
-        progress: Progress = silent,
-        names: pd.Index | None = None,
-    ) -> Ranking:
-        """Rank a checked matrix from `rows` alone. `codes` holds a class for every row of `X`."""
-        if codes.max() >= MOST_CLASSES:
-            raise InputError(
-                f"the labels hold {codes.max() + 1:,} classes, but mRMR takes at most "
-                f"{MOST_CLASSES:,}; are they ids or measurements?"
-            )
-        xp = namespace(device)
-        rows = np.arange(X.shape[0]) if rows is None else np.array(rows, np.int64)
-        names = pd.RangeIndex(X.shape[1]) if names is None else names
-        top = min(top or len(names), len(names))
-        planes = self.planes(X, rows, names)
-        varies = planes.varying()
-        varying, constant = np.flatnonzero(varies), np.flatnonzero(~varies)
-        n_picks = min(top, len(varying))
+    name = "mrmr"
+    uses_gpu = True
+    _uninformative = "constant after binning"
+
+    def _rank(self, training: Training) -> Ranking:
+        xp = namespace(training.device)
+        planes = self.planes(training.X, training.rows, training.names)
+        varies = to_host(planes.varying())
+        candidates = training.candidates(varies)
+        n_picks = min(training.top, len(candidates))
 
         fixed = FixedPoint.fitting(planes, xp)
         offset = round(QUOTIENT_OFFSET * fixed.bit) if self.criterion == "miq" else 0
-        labels = Planes.from_codes(codes, planes.rows).to(xp)
-        found, done = xp.zeros((3, top), xp.int64), 0
-        for picks in select(planes.to(xp), labels, xp.asarray(varying), n_picks, fixed, offset):
+        labels = Planes.from_codes(training.codes, planes.rows).to(xp)
+        columns, given = xp.asarray(candidates), xp.asarray(training.always)
+        found, done = xp.zeros((3, n_picks), xp.int64), 0
+        for picks in select(planes.to(xp), labels, columns, given, n_picks, fixed, offset):
             found[:, done : done + picks.shape[1]] = picks
             done += picks.shape[1]
             # Work is counted in pairs, of which later picks leave fewer.
-            progress("Ranking", *(k * (len(varying) - k / 2) for k in (done, n_picks)))
+            training.progress("Ranking", *(k * (len(columns) - k / 2) for k in (done, n_picks)))
 
         order, relevance, redundancy = to_host(found)
-        order[done:] = constant[: top - done]
         relevance = relevance / fixed.bit
-        redundancy = redundancy / np.maximum(np.arange(top), 1) / fixed.bit
+        redundancy = redundancy / np.maximum(len(given) + np.arange(n_picks), 1) / fixed.bit
         score = relevance / (redundancy + QUOTIENT_OFFSET) if offset else relevance - redundancy
-        return Ranking(order, relevance, redundancy, score, constant, names)
+        return training.ranking(order, (relevance, redundancy, score), varies)
 
 
 def mrmr(
@@ -72,19 +54,32 @@ def mrmr(
     y: Any,
     top: int | None = None,
     *,
+    always: Any = (),
     device: DeviceChoice = "auto",
     progress: Progress = silent,
     **options: Any,
 ) -> Ranking:
-    """Rank the columns of `X` by what they say about the classes `y`, and not about each other.
+    """Rank features by what they say about the classes, and not about each other.
 
-    `X` is rows × features: an array, sparse matrix or data frame, on the host or the GPU. `top`
-    stops the ranking early, without changing it. The other options are those of `Mrmr`.
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        On the host or the GPU.
+    y : array-like of shape (n_rows,)
+        Each row's class.
+    top : int, optional
+        Stops the ranking early, without changing it.
+    always : sequence of str or int
+        Features that count as chosen already, and are not ranked.
+    device : {"auto", "cpu", "gpu"}
+    progress : callable, optional
+        Called with a stage's name, the work done and the total work.
+    **options
+        `criterion`, `binning`, `width` and `bins`, as on the command line.
+
+    Returns
+    -------
+    Ranking
+        Its figures are in bits.
     """
-    ranker, top = Mrmr.of(options), Top(top=top).top
-    where = resolve_device(device)
-    matrix, names = as_matrix(X)
-    codes = as_labels(y, matrix.shape[0]).codes
-    ranking = ranker.rank(matrix, codes, top=top, device=where, progress=progress, names=names)
-    ranking.review(top)
-    return ranking
+    return rank_with(Mrmr.of(options), X, y, top, always, device, progress)

@@ -86,7 +86,7 @@ def _rank(study: Study, engine: Engine) -> Rankings:
     folds = range(len(study.problem.folds) if study.search.protocol == "honest" else 0)
     whole, *within = engine.rank(study.ranking, [None, *folds], study.largest, "Ranking")
     ranking = Ranking(**whole, names=study.names)
-    ranking.review()
+    study.ranking.review(ranking)
     return Rankings(ranking.to_frame(), ranking.order, [fold["order"] for fold in within])
 
 

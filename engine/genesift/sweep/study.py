@@ -17,8 +17,9 @@ from genesift.execution.problem import Problem, require_memory
 from genesift.models.base import Model
 from genesift.models.registry import as_models
 from genesift.options.sweep import Search
+from genesift.ranking.base import Ranker
 from genesift.ranking.mrmr import Mrmr
-from genesift.ranking.result import Ranker, Ranking
+from genesift.ranking.result import Ranking
 from genesift.sweep.sizes import first_sizes, largest_size
 
 log = logging.getLogger(__name__)

@@ -30,7 +30,13 @@ def _scores(relevance: Array, redundancy: Array, n_chosen: int, offset: int) -> 
 
 
 def select(
-    features: Planes, labels: Planes, columns: Array, top: int, fixed: FixedPoint, offset: int
+    features: Planes,
+    labels: Planes,
+    columns: Array,
+    given: Array,
+    top: int,
+    fixed: FixedPoint,
+    offset: int,
 ) -> Iterator[Array]:
     """The first `top` of `columns` in mRMR order, a round of picks at a time.
 
@@ -41,6 +47,7 @@ def select(
     updates the rest against all its picks at once. The order is that of one pick per pass, but
     the planes are read from memory, and the threads or the device joined, once per round.
 
+    The `given` columns count as chosen before the first pick.
     `offset` is 0 for the difference criterion, else what the quotient adds to its divisor.
     """
     if top == 0:
@@ -51,8 +58,11 @@ def select(
     by_relevance = xp.argsort(-relevance, kind="stable")
     columns, relevance = columns[by_relevance], relevance[by_relevance]
     redundancy = xp.zeros_like(relevance)
+    if len(given):
+        kernels.information(features, columns, features, given, fixed, redundancy.reshape(-1, 1))
 
-    n_chosen, steps = 0, 1
+    n_chosen, steps = len(given), 1
+    top += n_chosen
     while n_chosen < top:
         # A CPU should spend little on the shortlist's pairs; a GPU, above all, few rounds.
         length = 16 + isqrt(len(columns) * steps // 12)

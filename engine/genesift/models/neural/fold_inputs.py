@@ -10,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from genesift.arrays import is_sparse
+from genesift.data.scaling import Scaling
 from genesift.models.base import Split
 from genesift.models.inputs import ranked_block
 from genesift.models.neural import trainer
 from genesift.models.neural.sparse_rows import SparseRows
 from genesift.models.neural.trainer import Examples
-from genesift.models.scaling import Scaling
 from genesift_kernels.columns.asinh import asinh
 from genesift_kernels.columns.scaled_rows import Selection, fill_dense, fill_sparse
 from genesift_kernels.linear.products import aligned_zeros

@@ -13,6 +13,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from genesift.arrays import Matrix, dense, is_sparse
+from genesift.data.scaling import Scaling
 from genesift.device import Device
 from genesift.errors import require_at_least
 from genesift.models.base import Model, Split, State
@@ -20,7 +21,6 @@ from genesift.models.inputs import block_bytes
 from genesift.models.neural import trainer
 from genesift.models.neural.fold_inputs import DenseInputs, SparseInputs
 from genesift.models.neural.sparse_rows import SparseRows, product
-from genesift.models.scaling import Scaling
 
 _SMALL_TABLE = 1024
 _CPU_SIZES = 4

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genesift.arrays import Matrix
+from genesift_kernels.device import Array
 from genesift_kernels.linear.products import times_vectors
 
 _TOLERANCE = 1e-2
@@ -32,9 +32,9 @@ Operator = Callable[[np.ndarray], np.ndarray]
 class Objective:
     """Minimise the weighted cross-entropy plus half the squared coefficients, per subset."""
 
-    design: Matrix
+    design: Array
     """Rows × columns, dense or CSR. Column 0 holds ones, and is not penalised."""
-    transposed: Matrix
+    transposed: Array
     labels: np.ndarray
     """Class codes, with no class missing."""
     weights: np.ndarray
@@ -172,7 +172,7 @@ def _orthonormal(rows: np.ndarray) -> np.ndarray:
     return (np.linalg.inv(np.linalg.cholesky(gram)) @ rows).astype(np.float32)
 
 
-def _times(matrix: Matrix, vectors: np.ndarray) -> np.ndarray:
+def _times(matrix: Array, vectors: np.ndarray) -> np.ndarray:
     flat = times_vectors(matrix, vectors.reshape(-1, vectors.shape[-1]))
     return flat.reshape(*vectors.shape[:-1], -1)
 

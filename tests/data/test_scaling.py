@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from genesift.models.scaling import Scaling
+from genesift.data.scaling import Scaling
 
 
 def mixed_columns(dtype, n_rows=400):

@@ -1,0 +1,132 @@
+"""Forward selection for logistic regression, by the score test."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from genesift.device import DeviceChoice
+from genesift.options.base import Options, option
+from genesift.progress import Progress, silent
+from genesift.ranking.base import Ranker, Training, rank_with
+from genesift.ranking.columns import ScaledColumns
+from genesift.ranking.result import Ranking
+from genesift.ranking.score_test import PENALTY, Fit, ScoreTest
+from genesift_kernels.device import Array, to_host
+from genesift_kernels.linear.products import LANES
+
+_SHORTLIST = 128
+
+
+class Forward(Options, Ranker):
+    """Picks the feature that adds most to a logistic regression on those picked before.
+
+    The regression is refitted after 1, 2, 4, 8, ... picks. Beyond `depth` picks, the remaining
+    features follow in the order of what each would add next.
+    """
+
+    name = "forward"
+    uses_gpu = True
+
+    penalty: float = option(PENALTY, "The ridge, as a multiple of √rows.", least=0.01, most=1e6)
+    depth: int = option(256, "How many features are picked one at a time.", least=1, most=10_000)
+
+    def _rank(self, training: Training) -> Ranking:
+        columns = ScaledColumns.of(training.X, training.rows, training.device)
+        candidates = training.candidates(columns.varies)
+        depth = min(self.depth, len(candidates))
+        n_picks = min(training.top, depth)
+        order, scores = np.empty(0, np.int64), np.empty(0)
+        alone = None
+        while alone is None or len(order) < n_picks:
+            fit = Fit.of(columns, training, order.tolist(), self.penalty)
+            n_more = min(max(len(order), 1), depth - len(order))
+            test = fit.score_test(n_more)
+            if alone is None:
+                alone = to_host(test.gains())
+            # The stage is planned in full even if `top` cuts it short, so the picks are the same.
+            for column, gain in islice(_picks(fit, test), min(n_more, n_picks - len(order))):
+                order, scores = np.append(order, column), np.append(scores, gain)
+                training.progress("Ranking", len(order), n_picks)
+        if training.top > depth:
+            rest, gains = np.setdiff1d(candidates, order), to_host(test.gains())
+            rest = rest[np.argsort(-gains[rest], kind="stable")]
+            order, scores = np.r_[order, rest], np.r_[scores, gains[rest]]
+        bits = np.array([alone[order], alone[order] - scores, scores]) / np.log(2)
+        return training.ranking(order, bits / len(training.rows), columns.varies)
+
+
+def _picks(fit: Fit, test: ScoreTest) -> Iterator[tuple[int, float]]:
+    """The best of all columns and its gain, again and again.
+
+    A pick needs a pass over the matrix for its row of the Gram matrix. One pass gives `LANES` rows
+    for the price of one, so the likely next picks get theirs too.
+    """
+    gram_rows: dict[int, Array] = {}
+    while True:
+        gains = to_host(test.gains())
+        best = int(gains.argmax())
+        if best not in gram_rows:
+            likely = _likely_picks(fit, test, gains, set(gram_rows))
+            products = fit.columns.products(fit.weighted(fit.columns.take(likely)))
+            gram_rows.update(zip(likely.tolist(), products, strict=True))
+        test.add(best, gram_rows.pop(best))
+        yield best, float(gains[best])
+
+
+def _likely_picks(fit: Fit, test: ScoreTest, gains: np.ndarray, known: set[int]) -> np.ndarray:
+    """The best column, and others that are not `known`: forward selection on a shortlist."""
+    best = gains.argmax()
+    n_listed = min(_SHORTLIST, np.count_nonzero(np.isfinite(gains)))
+    shortlist = np.union1d(np.argpartition(-gains, n_listed - 1)[:n_listed], best)
+    n_steps = min(len(test.factor) - test.n_chosen, len(shortlist), 2 * LANES)
+    likely = [best]
+    if n_steps > 1:
+        block, trial = fit.columns.take(shortlist), test.among(shortlist)
+        gram = to_host(fit.weighted(block) @ block.T)
+        for _ in range(n_steps):
+            position = int(trial.gains().argmax())
+            trial.add(position, gram[position])
+            likely.append(shortlist[position])
+        # Spare lanes go to the runners-up.
+        likely.extend(shortlist[np.argsort(-trial.gains(), kind="stable")[:LANES]])
+    return np.array([column for column in dict.fromkeys(likely) if column not in known][:LANES])
+
+
+def forward(
+    X: Any,
+    y: Any,
+    top: int | None = None,
+    *,
+    always: Any = (),
+    device: DeviceChoice = "auto",
+    progress: Progress = silent,
+    **options: Any,
+) -> Ranking:
+    """Rank features by what each adds to a logistic regression on those before it.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        On the host or the GPU.
+    y : array-like of shape (n_rows,)
+        Each row's class. The classes count equally.
+    top : int, optional
+        Stops the ranking early, without changing it.
+    always : sequence of str or int
+        Features that are in the regression from the start, and are not ranked.
+    device : {"auto", "cpu", "gpu"}
+    progress : callable, optional
+        Called with a stage's name, the work done and the total work.
+    **options
+        `penalty`, the ridge as a multiple of √rows, and `depth`, the number of features that are
+        picked one at a time.
+
+    Returns
+    -------
+    Ranking
+        `score` is the predicted fall of the penalised loss, in bits per row, and `relevance` is
+        the same for the feature by itself.
+    """
+    return rank_with(Forward.of(options), X, y, top, always, device, progress)
