@@ -14,6 +14,7 @@ import typer
 
 from genesift.cli import app
 from genesift.commands.config import SweepConfig, load_config, shipped_configs
+from genesift.io.addresses import remotes
 from genesift.options.genes import Release
 
 ROOT = Path(__file__).parents[2]
@@ -79,7 +80,7 @@ def test_the_config_for_current_releases_fetches_what_it_lacks(workspace, genesi
         threading.Thread(target=server.serve_forever, daemon=True).start()
         addresses = "".join(
             f'{role} = "http://127.0.0.1:{server.server_port}/{remote.name}"\n'
-            for role, remote in Release().remotes().items()
+            for role, remote in remotes(Release()).items()
         )
         config = shipped_configs()["current-releases"].read_text().replace('"lstm", ', "")
         Path("study.toml").write_text(f"{config}\n[fetch.addresses]\n{addresses}")
