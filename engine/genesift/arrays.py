@@ -1,6 +1,7 @@
 """Turning what callers pass (arrays, sparse matrices, data frames) into checked host arrays."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,13 @@ from genesift.errors import InputError, listing, unknown
 type Matrix = Any
 """Rows × features on the host: a float32 or float64 NumPy array, or a SciPy CSR array."""
 
+_BLOCK_CELLS = 2**21
+
 
 @dataclass(frozen=True)
 class Labels:
+    """The rows' classes."""
+
     codes: np.ndarray
     """Each row's index into `classes`."""
     classes: np.ndarray
@@ -48,16 +53,66 @@ def dense(values: Matrix) -> np.ndarray:
     return values.toarray() if is_sparse(values) else values
 
 
+def stored(values: Matrix) -> np.ndarray:
+    """The cells that a matrix holds in memory: all of a dense one, and the data of a sparse one."""
+    return values.data if is_sparse(values) else values
+
+
+def has_gaps(values: Matrix) -> bool:
+    """Whether any cell is NaN."""
+    return bool(np.isnan(stored(values).min(initial=0)))
+
+
+def spaced(length: int, most: int) -> np.ndarray:
+    """Up to `most` evenly spaced positions below `length`."""
+    return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
+
+
+def column_blocks(values: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+    """A matrix as dense blocks of whole columns, each with its span."""
+    step = max(1, _BLOCK_CELLS // max(values.shape[0], 1))
+    values = values.tocsc() if is_sparse(values) else values
+    for start in range(0, values.shape[1], step):
+        span = slice(start, start + step)
+        yield span, dense(values[:, span])
+
+
+def quantiles(cells: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """Shares × columns: the lower quantiles of what is not NaN, far sooner than `nanquantile`."""
+    last = np.maximum(np.count_nonzero(~np.isnan(cells), axis=0) - 1, 0)
+    return np.take_along_axis(np.sort(cells, axis=0), np.outer(shares, last).astype(np.intp), 0)
+
+
 def from_device(values: Any) -> Any:
-    """The pandas, SciPy or NumPy twin of a cuDF or CuPy object; anything else as it is."""
+    """The pandas, SciPy or NumPy twin of another library's frame or array; else `values` itself.
+
+    That covers cuDF, CuPy, polars and Arrow, and the `X` of an `.h5ad` file that is kept on disk.
+    """
     library = type(values).__module__.partition(".")[0]
-    if library == "cudf":
-        return values.to_pandas()
-    return values.get() if library in ("cupy", "cupyx") else values
+    if library in ("cupy", "cupyx"):
+        return values.get()
+    if library == "anndata" and not hasattr(values, "obs"):
+        return values.to_memory() if hasattr(values, "to_memory") else values
+    if library == "polars" and hasattr(values, "collect"):
+        values = values.collect()
+    return values.to_pandas() if hasattr(values, "to_pandas") else values
 
 
-def as_matrix(X: Any) -> tuple[Matrix, pd.Index]:
-    """A finite numeric matrix and its column names (positions, where it has no names)."""
+def as_matrix(X: Any, *, gaps: bool = False) -> tuple[Matrix, pd.Index]:
+    """Check a numeric table.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+    gaps : bool
+        Whether values that are not finite are let through.
+
+    Returns
+    -------
+    matrix : Matrix
+    names : Index
+        The columns' names, or their positions where they have none.
+    """
     X = from_device(X)
     if is_sparse(X):
         matrix = sys.modules["scipy.sparse"].csr_array(X)
@@ -74,7 +129,8 @@ def as_matrix(X: Any) -> tuple[Matrix, pd.Index]:
     names = X.columns if is_frame else pd.RangeIndex(matrix.shape[1])
     if names.has_duplicates:
         raise InputError(f"repeated feature names: {listing(names[names.duplicated()].unique())}")
-    require_finite(matrix, X.index if is_frame else pd.RangeIndex(matrix.shape[0]), names)
+    if not gaps:
+        require_finite(matrix, X.index if is_frame else pd.RangeIndex(matrix.shape[0]), names)
     return matrix, names
 
 
@@ -92,16 +148,16 @@ def _dense_numbers(X: Any) -> np.ndarray:
 
 def require_finite(matrix: Matrix, rows: pd.Index, columns: pd.Index) -> None:
     """Name the first NaN or infinity by row and column."""
-    stored = matrix.data if is_sparse(matrix) else matrix
-    if stored.size == 0 or np.isfinite([stored.min(), stored.max()]).all():
+    cells = stored(matrix)
+    if cells.size == 0 or np.isfinite([cells.min(), cells.max()]).all():
         return
-    first = int(np.argmin(np.isfinite(stored)))
+    first = int(np.argmin(np.isfinite(cells)))
     if is_sparse(matrix):
         row, column = np.searchsorted(matrix.indptr, first, "right") - 1, matrix.indices[first]
     else:
         row, column = divmod(first, matrix.shape[1])
     raise InputError(
-        f"row {rows[row]}, column {str(columns[column])!r} holds {stored.flat[first]}; "
+        f"row {rows[row]}, column {str(columns[column])!r} holds {cells.flat[first]}; "
         "NaN and infinite values must be filled in or removed"
     )
 
@@ -118,9 +174,15 @@ def as_codes(values: Any, n_rows: int, kind: str) -> tuple[np.ndarray, np.ndarra
 
 
 def as_labels(y: Any, n_rows: int) -> Labels:
+    """Number the classes of `y`, refusing a single class, measurements and ids."""
     codes, classes = as_codes(y, n_rows, "label")
     if len(classes) < 2:
         raise InputError(f"the labels hold only one class, {listing(classes)}; two are needed")
     if classes.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any():
         raise InputError(f"the labels are continuous ({listing(classes)}); classes are needed")
+    if len(classes) >= 10 and len(classes) > 0.6 * n_rows:
+        raise InputError(
+            f"the labels take {len(classes):,} values in {n_rows:,} rows ({listing(classes, 3)}), "
+            "as ids or measurements do; classes are needed"
+        )
     return Labels(codes, classes)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import from_device
+from genesift.arrays import dense, from_device
+from genesift.data.draft import Draft
 from genesift.errors import InputError, listing
-from genesift.io.expression.counts import SUMMARY_ROW
-from genesift.io.genes.identifiers import plain_ids
-from genesift.options.cnn import Scale
+from genesift.io.names import SUMMARY_ROW, plain_ids
+from genesift.options.data import Scale
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,20 @@ class Genes:
 
     def dropped_table(self) -> pd.DataFrame:
         return pd.DataFrame({"gene": self.dropped.index, "reason": self.dropped.to_numpy()})
+
+
+def drop_unusable_genes(draft: Draft) -> None:
+    """Drop what is no gene, the Y copies of X genes, and all but the fullest of a repeated id."""
+    reasons = {"not a gene": f"(?:{SUMMARY_ROW.pattern})?", "Y copy of an X gene": _Y_COPY}
+    for reason, pattern in reasons.items():
+        draft.drop(np.flatnonzero(draft.names.str.fullmatch(pattern)), reason)
+    ids = plain_ids(draft.names)
+    if len(repeats := np.flatnonzero(ids.duplicated(keep=False))):
+        cells = dense(draft.values[:, repeats])
+        fullest_first = repeats[
+            np.lexsort((-np.nansum(cells, axis=0), np.isnan(cells).sum(axis=0)))
+        ]
+        draft.drop(np.sort(fullest_first[ids[fullest_first].duplicated()]), "repeated id")
 
 
 def usable_genes(matrix: pd.DataFrame) -> Genes:

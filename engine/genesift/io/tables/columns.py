@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError
-from genesift.io.tables.delimited import MISSING
+from genesift.io.names import MISSING
 
 LABEL_NAMES = ("label", "class")
 _NUMBER_LIKE = r"[\s(<>~$€£−+-]*\d[\d\s\xa0\u202f.,']*(?:[eE][-+]?\d+)?[%)−-]?"
@@ -51,6 +51,11 @@ def as_classes(column: pd.Series) -> pd.Series:
             raise InputError(
                 f"column {column.name!r} holds lists or records, not one class per row"
             )
+        codes, names = pd.factorize(column)
+        trimmed = [name.strip() if isinstance(name, str) else name for name in names]
+        column = pd.Series(
+            np.array([*trimmed, None], object)[codes], column.index, object, column.name
+        )
         column = column.where(column.notna() & ~column.isin(MISSING)).infer_objects()
         if all(re.fullmatch(r"0|-?[1-9]\d{0,8}", str(name)) for name in column.dropna().unique()):
             column = column.astype(np.float64)

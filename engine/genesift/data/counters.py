@@ -1,0 +1,75 @@
+"""Telling from their values which columns number rows or subjects, whatever they are called."""
+
+from math import lgamma, log
+
+import numpy as np
+
+from genesift.arrays import Matrix, column_blocks, dense, is_sparse, spaced
+
+_FALSE_ALARM = 1e-3
+"""The chance, over a whole table, that measurements look like a counter by accident."""
+
+
+def find_counters(values: Matrix) -> np.ndarray:
+    """Find the columns of whole numbers that behave as counters and ids do.
+
+    Parameters
+    ----------
+    values : matrix of shape (n_samples, n_features)
+        May hold NaN.
+
+    Returns
+    -------
+    ndarray of int
+        Their positions.
+    """
+    n_rows, n_columns = values.shape
+    first = dense(values[spaced(n_rows, 16)])
+    is_whole = ~(np.abs(first - np.rint(first)) > 0).any(axis=0)
+    stands_out = n_columns >= 10 and is_whole.mean() <= 0.2
+    # An id is zero for one subject at most, and takes more values than a genotype.
+    ordered = np.sort(first, axis=0)
+    is_varied = (ordered[1:] > ordered[:-1]).sum(axis=0) >= 4
+    columns = np.flatnonzero(is_whole & is_varied & ((first == 0).mean(axis=0) < 0.4))
+    verdicts = np.zeros(len(columns), bool)
+    if len(columns):
+        chosen = values[:, columns] if is_sparse(values) or len(columns) < n_columns else values
+        # The more columns there are, the likelier an accident; but ids tend to come first.
+        surprise = np.where(columns < 2, 0, log(len(columns))) - log(_FALSE_ALARM)
+        is_apart = (columns == 0) | (is_whole.mean() < 0.5)
+        for span, cells in column_blocks(chosen):
+            verdicts[span] = _judge(cells, surprise[span], is_apart[span], stands_out)
+    counters = columns[verdicts]
+    # In a table of ranks, every column looks like this.
+    is_common = len(counters) == n_columns or len(counters) > max(5, 0.2 * n_columns)
+    return counters[:0] if is_common else counters
+
+
+def _judge(
+    cells: np.ndarray, surprise: np.ndarray, is_apart: np.ndarray, stands_out: bool
+) -> np.ndarray:
+    """Which columns are counters. `surprise` is in nats."""
+    columns = np.ascontiguousarray(cells.T)
+    ordered = np.sort(columns, axis=1)
+    n_known = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1), 1)
+    least, greatest = ordered[:, 0], ordered[np.arange(len(ordered)), n_known - 1]
+    n_distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
+    density = n_distinct / np.maximum(greatest - least + 1.0, 1)
+    is_possible = (n_known >= 0.8 * len(cells)) & (least >= 0) & (greatest < 1e19)
+    is_possible &= ~(np.abs(ordered - np.rint(ordered)) > 0).any(axis=1)
+
+    # Measurements in so narrow a range would repeat: the birthday problem.
+    is_distinct = n_distinct == n_known
+    is_packed = is_distinct & (n_known * (density / 2 + density**2 / 6 + density**3 / 3) > surprise)
+    is_serial = (n_distinct >= 0.95 * n_known) & (n_known >= 10) & (greatest >= 1000) & stands_out
+
+    rises = np.count_nonzero(columns[:, 1:] > columns[:, :-1], axis=1)
+    falls = np.count_nonzero(columns[:, 1:] < columns[:, :-1], axis=1)
+    onward, back = np.maximum(rises, falls), np.minimum(rises, falls)
+    is_unlikely = lgamma(len(cells) + 1) - back * log(len(cells)) * 2 - log(2) > surprise
+    is_running = (onward >= 0.85 * (len(cells) - 1)) & is_unlikely & (is_apart | (density > 0.1))
+
+    # Subjects that are numbered as they come, each with a few rows.
+    is_numbered = ((least <= 1) | (least >= 100)) & (density >= 0.6) & (n_distinct >= 12)
+    is_subject = is_numbered & (back == 0) & is_apart
+    return is_possible & (is_packed | is_serial | is_running | is_subject)

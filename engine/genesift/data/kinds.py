@@ -1,0 +1,144 @@
+"""Telling from the values whether they are counts, intensities, logs, or none of these."""
+
+import numpy as np
+
+from genesift.arrays import Matrix, column_blocks, dense, is_sparse, spaced
+from genesift.options.data import Scale
+
+LARGEST_LOG = 50
+SCALE_NAMES = {
+    "counts": "counts",
+    "linear": "unlogged values",
+    "log": "logs",
+    "none": "other values",
+}
+
+_NARROW, _WIDE = 20, 50
+"""Fewer columns than the first are never counts, and fewer than the second only on more signs."""
+
+
+def detect_scale(values: Matrix) -> Scale:
+    """Tell what kind the values are, from evenly spaced rows and columns.
+
+    Parameters
+    ----------
+    values : matrix of shape (n_samples, n_features)
+        May hold NaN.
+
+    Returns
+    -------
+    {"counts", "linear", "log", "none"}
+        "none" for narrow tables, and for those of a few states, such as genotypes.
+    """
+    if values.shape[1] < _NARROW:
+        return "none"
+    cells = _sample(values)
+    if not cells.size or _is_bounded(cells):
+        return "none"
+    is_signed = (cells < 0).any(axis=0)
+    n_large = np.count_nonzero(np.nanmax(np.abs(cells), axis=0) > LARGEST_LOG)
+    is_large = n_large >= min(10, 0.1 * cells.shape[1])
+    if is_signed.mean() < 0.1 and _are_counts(cells[:, ~is_signed], is_large):
+        return "counts"
+    return "linear" if is_large else "log"
+
+
+def counted_columns(values: Matrix) -> np.ndarray:
+    """Tell the counts in a table of counts from covariates, such as age or sex.
+
+    A covariate that was divided by the depth would carry the depth into the model.
+
+    Parameters
+    ----------
+    values : matrix of shape (n_samples, n_features)
+
+    Returns
+    -------
+    ndarray of bool, shape (n_features,)
+    """
+    sample = values[spaced(values.shape[0], 200)]
+    n_rows, n_columns = sample.shape
+    blocks = (np.nan_to_num(cells).sum(axis=1, dtype=float) for _, cells in column_blocks(sample))
+    totals = np.sum(list(blocks), axis=0)
+    depth_spread = totals.var() / max(totals.mean() ** 2, 1e-30)
+    # Five deviations into the lower tail of chi-squared, by Wilson and Hilferty's cube.
+    least = min(0.4, max(0, 1 - 5 * np.sqrt(2 / (9 * n_rows))) ** 3)
+    odd = np.zeros((3, n_columns), bool)
+    for span, cells in column_blocks(sample):
+        cells = np.nan_to_num(cells).astype(np.float64)
+        mean = cells.mean(axis=0)
+        is_steady = cells.var(axis=0) < least * (mean + depth_spread * mean**2)
+        is_flag = (cells.max(axis=0) == 1) & (n_rows * mean**2 > 10)
+        odd[:, span] = is_steady, is_flag, (cells != np.rint(cells)).any(axis=0)
+    # What many columns share is the way of these counts.
+    is_covariate = odd[odd.mean(axis=1) < 0.1].any(axis=0)
+    if not is_sparse(values):
+        return ~is_covariate & ~(np.fmin.reduce(values, axis=0) < 0)
+    is_covariate[values.indices[values.data < 0]] = True
+    return ~is_covariate
+
+
+def looks_logged(values: Matrix) -> bool:
+    """Whether values that should be counts, or some multiple of them in each row, are logs."""
+    cells = _sample(values)
+    if not cells.size or np.mean(cells < 0) > 0.01:
+        return bool(cells.size)
+    if np.nanmax(cells) > LARGEST_LOG or np.nanmean(whole_share(cells)) > 0.2:
+        return False
+    # Counts that were scaled stay multiples of what became of a single read.
+    units = np.where(cells > 0, cells, np.inf).min(axis=1, keepdims=True)
+    multiples = (cells / units)[cells > 1.01 * units]
+    return bool(multiples.size and np.mean(np.abs(multiples - np.rint(multiples)) < 0.02) < 0.3)
+
+
+def whole_share(cells: np.ndarray) -> np.ndarray:
+    """For each column, the share of its non-zero values that are whole; NaN if it has none."""
+    is_filled = np.abs(cells) > 0
+    n_filled = is_filled.sum(axis=0)
+    n_whole = (is_filled & (cells == np.rint(cells))).sum(axis=0)
+    return n_whole / np.where(n_filled, n_filled, np.nan)
+
+
+def _sample(values: Matrix) -> np.ndarray:
+    rows, columns = spaced(values.shape[0], 200), spaced(values.shape[1], 4000)
+    cells = dense(values[rows][:, columns] if is_sparse(values) else values[np.ix_(rows, columns)])
+    cells = np.where(np.isfinite(cells), cells, np.nan).astype(np.float64)
+    return cells[:, (np.abs(cells) > 0).any(axis=0)]
+
+
+def _is_bounded(cells: np.ndarray) -> bool:
+    """Genotypes, ratings and pixels share a ceiling, where counts thin out towards the top."""
+    tops = np.nanmax(cells, axis=0)
+    ceiling = np.quantile(tops, 0.9, method="lower")
+    reaching, passing = np.mean(tops == ceiling), np.mean(tops > ceiling)
+    return bool(reaching >= max(0.2, 5 * passing) or tops.max() in (1, 2))
+
+
+def _are_counts(cells: np.ndarray, is_large: bool) -> bool:
+    shares, positive = whole_share(cells), cells[cells > 0]
+    # Instruments write whole numbers too, but never small ones.
+    if np.quantile(positive, 0.02) > 1000:
+        return False
+    means, is_wide = np.nanmean(cells, axis=0), cells.shape[1] >= _WIDE
+    if np.mean(shares >= 0.1) < 0.5 or np.mean(positive == np.rint(positive)) < 0.2:
+        # With next to no whole numbers left, estimated counts differ from intensities by their
+        # zeros, and from scores and FPKM by their size.
+        has_zeros = 0 < np.mean(cells == 0) < 0.6
+        looks_counted = has_zeros and positive.min() < 5 and np.median(positive) > 10
+        return bool(is_wide and is_large and looks_counted and _share_a_depth(cells, means))
+    # Counts vary at least as Poisson's law has it. Rounded logs vary far less.
+    frequent = means >= 3
+    if len(cells) > 1 and frequent.mean() > 0.2:
+        dispersions = np.nanvar(cells[:, frequent], axis=0) / means[frequent]
+        if np.median(dispersions) < 0.5 * (1 - 1 / len(cells)) ** 3:
+            return False
+    low, high = np.quantile(means, [0.1, 0.9])
+    return bool(is_wide or (high > 5 * low and _share_a_depth(cells, means)))
+
+
+def _share_a_depth(cells: np.ndarray, means: np.ndarray) -> bool:
+    """Whether two halves of the larger columns rise and fall together from row to row."""
+    larger = np.argsort(means)[len(means) // 2 :]
+    logs = np.nan_to_num(np.log1p(cells[:, larger]) - np.log1p(means[larger]))
+    first, second = logs[:, ::2].mean(axis=1), logs[:, 1::2].mean(axis=1)
+    return bool(np.std(first + second) > max(0.2, 2 * np.std(first - second)))
