@@ -108,6 +108,10 @@ def best_index(values: np.ndarray) -> np.ndarray:
     return np.argmax(values >= values.max(-1, keepdims=True) - 1e-12, axis=-1)
 
 
-def compact_index(values: np.ndarray, standard_error: float) -> int:
-    """The first value within one standard error of the best."""
-    return int(np.argmax(values >= values.max() - standard_error - 1e-12))
+def compact_index(values: np.ndarray, errors: np.ndarray | float) -> np.ndarray:
+    """The first value on the last axis within one standard error of the best.
+
+    `errors` holds each candidate's standard error, of which the best one's counts.
+    """
+    error = np.broadcast_to(errors, values.shape[-1])[best_index(values)]
+    return np.argmax(values >= (values.max(-1) - error)[..., None] - 1e-12, axis=-1)

@@ -46,12 +46,17 @@ def _dealt(
 ) -> list[Fold]:
     """Deal whole groups to the folds in turn, by the rarest class that they hold, then by size."""
     sizes = np.bincount(groups)
-    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
-    rarest = np.full(len(sizes), len(rarity))
-    np.minimum.at(rarest, groups, rarity[codes])
-    order = np.lexsort((rng.permutation(len(sizes)), -sizes, rarest))
+    order = np.lexsort((rng.permutation(len(sizes)), -sizes, rarest_classes(codes, groups)))
     place = np.argsort(order)[groups] % n_folds
     return [Fold(np.flatnonzero(place != k), np.flatnonzero(place == k)) for k in range(n_folds)]
+
+
+def rarest_classes(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each group, the rarest class that it holds, as its place among the classes by size."""
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+    rarest = np.full(groups.max() + 1, len(rarity))
+    np.minimum.at(rarest, groups, rarity[codes])
+    return rarest
 
 
 def _feasible_folds(labels: Labels, groups: np.ndarray | None, n_folds: int) -> int:

@@ -1,0 +1,62 @@
+"""95% intervals from a standard error, kept honest near a metric's bounds and with few groups."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from genesift.evaluation.scoring import CUSTOM, Scorer
+
+Interval = tuple[float, float]
+
+
+def critical_value(n_units: int) -> float:
+    """Student's t, since the standard error comes from only so many rows or groups."""
+    return float(stdtrit(max(n_units - 1, 1), 0.975))
+
+
+def interval(
+    value: float, error: float, reach: float, scorer: Scorer, rows: np.ndarray, units: np.ndarray
+) -> Interval:
+    """Wilson's interval at the sample size that the error implies (Korn and Graubard 1998).
+
+    Parameters
+    ----------
+    value, error : float
+        The metric, and its standard error.
+    reach : float
+        How many standard errors the interval spans on either side.
+    scorer : Scorer
+        Tells the metric's range. A user's function has none, and gets a symmetric interval.
+    rows, units : ndarray of shape (n_predictions,)
+        The row, and the row or group, behind each prediction.
+
+    Returns
+    -------
+    low, high : float
+    """
+    if scorer.name == CUSTOM:
+        return value - reach * error, value + reach * error
+    is_centred = scorer.name in ("youden", "mcc")
+    floor = min(value, -1 / (len(scorer.classes) - 1) if is_centred else 0)
+    share = float(np.clip((value - floor) / (1 - floor), 0, 1))
+    variance = share * (1 - share)
+    # A perfect score does not show how alike a group's rows are, so each group counts once.
+    trials = _trials(scorer, rows if variance > 1e-9 else units)
+    if variance > 1e-9 and error > 0:
+        trials = min(trials, variance / (error / (1 - floor)) ** 2)
+    pull = reach**2 / trials
+    half = np.sqrt(pull * variance + pull**2 / 4)
+    low, high = floor + (1 - floor) * (share + pull / 2 + np.array([-half, half])) / (1 + pull)
+    return float(np.clip(low, floor, value)), float(max(min(high, 1), value))
+
+
+def _trials(scorer: Scorer, units: np.ndarray) -> float:
+    """How many independent trials the metric rests on, at most."""
+    n_classes = len(scorer.classes)
+    pairs = np.unique(units.astype(np.int64) * n_classes + scorer.truth)
+    counts = np.bincount(pairs % n_classes, minlength=n_classes)
+    if scorer.positive is not None and scorer.name in ("sn", "sp"):
+        inside = counts[scorer.positive]
+        return max(inside if scorer.name == "sn" else counts.sum() - inside, 1)
+    if scorer.name in ("youden", "auc", "macro_f1", "sn"):
+        return np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum()
+    return counts.sum()
