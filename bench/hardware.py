@@ -76,7 +76,7 @@ def _matrix_rate(device: Device) -> float:
     """The faster of BLAS and JAX, in float32; on recent GPUs JAX's default is TF32."""
     import jax
 
-    from genesift.models.neural.trainer import jax_device
+    from genesift.models.neural.programs import jax_device
 
     side = MATRIX_SIDE[device]
     values = np.random.default_rng(0).random((side, side), np.float32)

@@ -52,10 +52,14 @@ def jax_device(device, monkeypatch):
     """`device`, for networks. Under emulation the CPU trains them in a GPU's batches."""
     import jax
 
+    from genesift.models.neural import programs
+
     if device == "gpu" and sys.modules["cupy"].__version__ == "emulated":
-        monkeypatch.setattr(
-            "genesift.models.neural.trainer.jax_device", lambda _: jax.devices("cpu")[0]
-        )
-    # A GPU would otherwise round the factors of each product to ten bits.
-    with jax.default_matmul_precision("highest"):
-        yield device
+        cpus = [programs.jax_device("cpu")]
+        monkeypatch.setattr(jax, "local_devices", lambda backend=None: cpus)
+    # A GPU would otherwise round the factors of each product to ten bits. JAX's context manager
+    # would not reach the threads that train.
+    before = jax.config.jax_default_matmul_precision
+    jax.config.update("jax_default_matmul_precision", "highest")
+    yield device
+    jax.config.update("jax_default_matmul_precision", before)

@@ -13,7 +13,7 @@ from bench.harness import timed
 from genesift.arrays import dense
 from genesift.models.base import Split
 from genesift.models.inputs import scaled_blocks
-from genesift.models.neural import trainer
+from genesift.models.neural import programs
 from genesift.models.neural.network import NeuralModel
 
 
@@ -66,7 +66,7 @@ def plain_loop(
 
     def one_fold(split: Split) -> tuple[float, np.ndarray]:
         blocks = (np.ascontiguousarray(dense(block)) for block in scaled_blocks(split, size))
-        with jax.default_device(trainer.jax_device(split.device)):
+        with jax.default_device(programs.jax_device(split.device)):
             arrays = [jnp.asarray(a) for a in (*blocks, split.labels, split.class_weights())]
             jax.block_until_ready(arrays)
             return timed(lambda: fit(split.seed, *arrays))

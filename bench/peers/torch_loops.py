@@ -8,9 +8,9 @@ from torch import nn
 
 from bench.harness import timed
 from genesift.device import Device
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import DROPOUT, FILTERS, HIDDEN_UNITS
 from genesift.models.neural.degnet import KEPT, LAYERS
-from genesift.models.neural.trainer import Examples, Training
 
 
 def degnet_seconds(

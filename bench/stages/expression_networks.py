@@ -13,10 +13,10 @@ from bench.inputs.counts import generated_counts
 from genesift import Cnn, Degnet
 from genesift.data.expression import log_expression
 from genesift.differential.experiment import prepare
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
 from genesift.models.neural.degnet import DEGnet, default_width
 from genesift.models.neural.preset_network import train_folds
-from genesift.models.neural.trainer import Examples, Training
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
 from genesift.studies.cnn.pca import principal_components
 from genesift.studies.degnet import network_inputs

@@ -1,6 +1,9 @@
 """Choosing between the CPU and the GPU."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import Literal, get_args
@@ -9,6 +12,10 @@ from genesift.errors import InputError, require_choice
 
 Device = Literal["cpu", "gpu"]
 DeviceChoice = Literal["auto", "cpu", "gpu"]
+
+_OUT_OF_MEMORY = re.compile(
+    "RESOURCE_EXHAUSTED|[Oo]ut of memory|OUT_OF_MEMORY|ALLOC_FAILED|MemoryAllocation|bad_alloc"
+)
 
 
 def resolve_device(choice: DeviceChoice) -> Device:
@@ -39,3 +46,18 @@ def namespace(device: Device) -> ModuleType:
     cupy = import_module("cupy")
     pool_allocations(cupy)
     return cupy
+
+
+@contextmanager
+def raising_memory_error() -> Iterator[None]:
+    """Turn each way in which JAX and CuPy report a lack of memory into a `MemoryError`.
+
+    CuPy's pool raises one itself. CUDA's driver and libraries give a `RuntimeError` that names a
+    status. So does JAX, except on a repeated call, where it is a `ValueError`.
+    """
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        if isinstance(error, InputError) or not _OUT_OF_MEMORY.search(str(error)):
+            raise
+        raise MemoryError(str(error)) from None

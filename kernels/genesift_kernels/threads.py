@@ -7,7 +7,7 @@ aborts when two threads call it at once.
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.compiling import compiled
 from genesift_kernels.limits import usable_cores
 
@@ -70,6 +71,7 @@ def in_parts(kernel: Callable[..., None], n_parts: int, *arguments: Any) -> None
     *arguments
         The same for every part.
     """
+    stop_if_cancelled()
     idle, errors = _idle[os.getpid()], SimpleQueue[BaseException | None]()
     for part in range(1, n_parts):
         try:
@@ -116,7 +118,8 @@ def in_threads[Job, Result](
     jobs : iterable
         Started in order.
     cancel : callable, optional
-        Tells running jobs to stop. The caller only waits, so it sees Ctrl-C at once.
+        Tells running jobs to stop. The caller only waits, so it sees Ctrl-C or a stop signal
+        at once.
 
     Returns
     -------
@@ -125,7 +128,13 @@ def in_threads[Job, Result](
     """
     with ThreadPoolExecutor(thread_count(), initializer=_bound.set, initargs=(1,)) as pool:
         try:
-            return list(pool.map(run, jobs))
+            results = []
+            for future in [pool.submit(run, job) for job in jobs]:
+                stop_if_cancelled()
+                while not wait([future], timeout=0.2).done:
+                    stop_if_cancelled()
+                results.append(future.result())
+            return results
         except BaseException:
             cancel()
             pool.shutdown(cancel_futures=True)

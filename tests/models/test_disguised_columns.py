@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from genesift.models.scaling import Scaling
 from scipy import sparse
 
 from genesift import mrmr
 from genesift.models.base import Split
 from genesift.models.registry import make_model
-from genesift.models.scaling import Scaling
 from genesift.ranking.binning import Binning
 
 Y = np.arange(120) % 2

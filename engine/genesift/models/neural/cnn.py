@@ -1,9 +1,12 @@
 """The heatmap CNN: three times 3 × 3 convolution, ReLU and 2 × 2 max pooling, then two layers.
 
-The image is a grid of cells, each drawn as 4 × 4 pixels of one colour, so the network takes the
-cells and never forms the image. Each convolution is one matrix product, which gives the four
-values of every pooling window side by side. The function and its weights are those of the plain
-network, which XLA runs many times slower on a CPU.
+The function and its weights are those of the plain network, which XLA runs many times slower on a
+CPU. Two rearrangements make it fast:
+
+- A convolution and the pooling after it are one matrix product on patches (im2col). It has four
+  times the filters, one set for each position in the pooling window, and the maximum follows.
+- The image is a grid of cells, each drawn as 4 × 4 pixels of one colour. Kernel weights that fall
+  on the same cell are summed, so the first layer table the cells and the image is never formed.
 """
 
 from functools import reduce
@@ -15,22 +18,26 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from genesift.models.neural.adam import Params
 from genesift.models.neural.preset_network import PresetNetwork, uniform
-from genesift.models.neural.trainer import Params
 
 FILTERS = (8, 16, 32)
 HIDDEN_UNITS = 64
 DROPOUT = 0.5
 
-# Along one axis: which input a tap reads, as window member × pooled output × tap × input.
-_MEMBER, _OUTPUT, _TAP = np.ogrid[:2, :2, :3]
-_CELL_READ = np.eye(2, dtype=np.float32)[(2 * _OUTPUT + _MEMBER + _TAP + 1) // 4]
-"""For the two pooled pixels that meet at the border between two cells."""
-_PIXEL_READ = np.eye(4, dtype=np.float32)[_MEMBER + _TAP]
-"""For one pooled pixel, and the four pixels that it depends on."""
+# One-hot tables of the input that each kernel weight multiplies, along one axis of the image. Their
+# axes: position in the pooling window (2), pooled pixel, position in the kernel (3), input.
+_IN_WINDOW, _POOLED, _IN_KERNEL = np.ogrid[:2, :2, :3]
+_CELL_OF_WEIGHT = np.eye(2, dtype=np.float32)[(2 * _POOLED + _IN_WINDOW + _IN_KERNEL + 1) // 4]
+"""First layer: the inputs are two adjacent cells, which give the two pooled pixels between their
+centres."""
+_PIXEL_OF_WEIGHT = np.eye(4, dtype=np.float32)[_IN_WINDOW + _IN_KERNEL]
+"""Later layers: the inputs are four adjacent pixels, which give one pooled pixel."""
 
 
 class HeatmapCNN(PresetNetwork):
+    """Classifies heatmaps into `n_classes`."""
+
     n_classes: int
 
     def initial_weights(self, shape: tuple[int, ...], rng: np.random.Generator) -> Params:
@@ -53,14 +60,14 @@ class HeatmapCNN(PresetNetwork):
         x = cells.transpose(3, 1, 2, 0) - 0.5
         _, rows, columns, _ = x.shape
 
-        first = _spread(weights["kernel0"], _CELL_READ)
+        first = _expand_kernel(weights["kernel0"], _CELL_OF_WEIGHT)
         x = _convolve_and_pool(_pad(x), first, jnp.tile(weights["bias0"], 4))
-        # Each position now holds the 2 × 2 pooled pixels round a corner of the cells. Those
-        # outside the image are the next layer's padding.
-        x *= _as_blocks(_pad(jnp.ones((FILTERS[0], 2 * rows, 2 * columns, 1))))
-        x = _convolve_and_pool(x, _for_blocks(weights["kernel1"]), weights["bias1"])
-        x = _as_blocks(_pad(x))
-        x = _convolve_and_pool(x, _for_blocks(weights["kernel2"]), weights["bias2"])
+        # The channels now hold 2 × 2 pooled pixels for each corner of the grid. At its border some
+        # lie outside the image; set to zero, they are the next convolution's padding.
+        x *= _space_to_depth(_pad(jnp.ones((FILTERS[0], 2 * rows, 2 * columns, 1))))
+        x = _convolve_and_pool(x, _kernel_for_depth(weights["kernel1"]), weights["bias1"])
+        x = _space_to_depth(_pad(x))
+        x = _convolve_and_pool(x, _kernel_for_depth(weights["kernel2"]), weights["bias2"])
 
         x = nn.relu(x.reshape(-1, len(cells)).T @ weights["kernel3"] + weights["bias3"])
         x = nn.Dropout(DROPOUT, deterministic=not training)(x)
@@ -71,27 +78,31 @@ def _pad(x: jax.Array) -> jax.Array:
     return jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
 
 
-def _as_blocks(x: jax.Array) -> jax.Array:
+def _space_to_depth(x: jax.Array) -> jax.Array:
     """Move each 2 × 2 block of pixels into the channels."""
     channels, rows, columns, samples = x.shape
     blocks = x.reshape(channels, rows // 2, 2, columns // 2, 2, samples).transpose(2, 4, 0, 1, 3, 5)
     return blocks.reshape(4 * channels, rows // 2, columns // 2, samples)
 
 
-def _spread(kernel: jax.Array, reads: np.ndarray) -> jax.Array:
-    """A 3 × 3 kernel as outputs (window member first) × input rows × input columns × channels."""
-    weights = jnp.einsum("puia,qvjb,ijco->pquvoabc", reads, reads, kernel)
+def _expand_kernel(kernel: jax.Array, table: np.ndarray) -> jax.Array:
+    """A 3 × 3 kernel as weights on a whole patch: outputs × patch rows × patch columns × channels.
+
+    The outputs are ordered by position in the pooling window, then pooled pixel, then filter.
+    """
+    weights = jnp.einsum("puia,qvjb,ijco->pquvoabc", table, table, kernel)
     return weights.reshape(-1, *weights.shape[-3:])
 
 
-def _for_blocks(kernel: jax.Array) -> jax.Array:
-    weights = _spread(kernel, _PIXEL_READ)
+def _kernel_for_depth(kernel: jax.Array) -> jax.Array:
+    """The expanded kernel, with its inputs in the order that `_space_to_depth` leaves them in."""
+    weights = _expand_kernel(kernel, _PIXEL_OF_WEIGHT)
     return weights.reshape(len(weights), 2, 2, 2, 2, -1).transpose(0, 1, 3, 2, 4, 5)
 
 
 def _convolve_and_pool(x: jax.Array, weights: jax.Array, bias: jax.Array) -> jax.Array:
-    """Apply `weights` to every 2 × 2 neighbourhood, and keep each window's largest member."""
+    """Apply `weights` to every 2 × 2 patch, then max pooling, the bias and ReLU."""
     patches = jnp.concatenate([x[:, :-1, :-1], x[:, :-1, 1:], x[:, 1:, :-1], x[:, 1:, 1:]])
-    members = weights.reshape(len(weights), -1) @ patches.reshape(len(patches), -1)
-    pooled = reduce(jnp.maximum, jnp.split(members.reshape(-1, *patches.shape[1:]), 4))
+    convolved = weights.reshape(len(weights), -1) @ patches.reshape(len(patches), -1)
+    pooled = reduce(jnp.maximum, jnp.split(convolved.reshape(-1, *patches.shape[1:]), 4))
     return nn.relu(pooled + bias[:, None, None, None])

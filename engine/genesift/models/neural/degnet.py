@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from genesift.models.neural.adam import Params
 from genesift.models.neural.preset_network import PresetNetwork, uniform
-from genesift.models.neural.trainer import Params
 
 LAYERS = 10
 KEPT = 0.75
@@ -24,6 +24,8 @@ def default_width(n_samples: int) -> int:
 
 
 class DEGnet(PresetNetwork):
+    """Ten layers of `width` units."""
+
     width: int
 
     def initial_weights(self, shape: tuple[int, ...], rng: np.random.Generator) -> Params:

@@ -13,9 +13,9 @@ from genesift.arrays import is_sparse
 from genesift.data.scaling import Scaling
 from genesift.models.base import Split
 from genesift.models.inputs import ranked_block
-from genesift.models.neural import trainer
+from genesift.models.neural import programs
+from genesift.models.neural.batches import Examples
 from genesift.models.neural.sparse_rows import SparseRows
-from genesift.models.neural.trainer import Examples
 from genesift_kernels.columns.asinh import asinh
 from genesift_kernels.columns.scaled_rows import Selection, fill_dense, fill_sparse
 from genesift_kernels.linear.products import aligned_zeros
@@ -48,7 +48,7 @@ class DenseInputs:
 
     def _send(self, fold: int) -> Examples:
         with self._on_host(fold) as examples:
-            inputs = jnp.array(examples.inputs, device=trainer.jax_device("gpu"))
+            inputs = jnp.array(examples.inputs, device=programs.jax_device("gpu"))
             return replace(examples, inputs=inputs.block_until_ready())
 
     @contextmanager

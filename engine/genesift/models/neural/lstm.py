@@ -9,7 +9,8 @@ import jax.numpy as jnp
 
 from genesift.models.base import Split
 from genesift.models.checks import require_count
-from genesift.models.neural.network import MaskedDense, NeuralModel
+from genesift.models.neural.masked_dense import MaskedDense
+from genesift.models.neural.network import NeuralModel
 
 
 class LstmModule(nn.Module):

@@ -7,7 +7,8 @@ import flax.linen as nn
 import jax
 
 from genesift.models.checks import require_count
-from genesift.models.neural.network import MaskedDense, NeuralModel
+from genesift.models.neural.masked_dense import MaskedDense
+from genesift.models.neural.network import NeuralModel
 
 
 class MlpModule(nn.Module):

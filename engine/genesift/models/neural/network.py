@@ -7,8 +7,6 @@ from itertools import groupby
 from typing import Any, ClassVar, Literal
 
 import flax.linen as nn
-import jax
-import jax.numpy as jnp
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
@@ -18,9 +16,9 @@ from genesift.device import Device
 from genesift.errors import require_at_least
 from genesift.models.base import Model, Split, State
 from genesift.models.inputs import block_bytes
-from genesift.models.neural import trainer
+from genesift.models.neural import programs, trainer
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.fold_inputs import DenseInputs, SparseInputs
-from genesift.models.neural.sparse_rows import SparseRows, product
 
 _SMALL_TABLE = 1024
 _CPU_SIZES = 4
@@ -39,30 +37,8 @@ def bucket(size: int) -> int:
     return -(-size // grain) * grain
 
 
-class MaskedDense(nn.Module):
-    """A dense layer on the first `width` inputs. The rest are padding, and change nothing."""
-
-    features: int
-
-    @nn.compact
-    def __call__(self, inputs: jax.Array | SparseRows, width: Any) -> jax.Array:
-        def lecun_uniform(key: jax.Array, n_inputs: int) -> jax.Array:
-            # JAX draws by position, so the first inputs get the same weights however many follow.
-            draws = jax.random.uniform(key, (n_inputs, self.features), minval=-1)
-            return draws * jnp.sqrt(3 / width)
-
-        if isinstance(inputs, SparseRows):
-            sums = product(inputs, self.param("kernel.T", lecun_uniform, inputs.width), width)
-        else:
-            # Outputs × inputs: the other way round, XLA transposes every batch for the gradient.
-            kernel = self.param("kernel", lambda key: lecun_uniform(key, inputs.shape[-1]).T)
-            used = jnp.arange(inputs.shape[-1])[None] < width
-            sums = jnp.inner(inputs, jnp.where(used, kernel, 0))
-        return sums + self.param("bias", nn.initializers.zeros, (self.features,))
-
-
 @dataclass(frozen=True)
-class NeuralModel(trainer.Training, Model):
+class NeuralModel(Training, Model):
     """A Flax module that is called with padded inputs and the number of real columns."""
 
     uses_gpu: ClassVar[bool] = True
@@ -86,7 +62,7 @@ class NeuralModel(trainer.Training, Model):
     def shape_of(self, size: int) -> int:
         return bucket(size)
 
-    def training(self, split: Split) -> trainer.Training:
+    def training(self, split: Split) -> Training:
         is_small = min(split.X.shape) <= _SMALL_TABLE
         return replace(self, min_steps=self.small_table_steps) if is_small else self
 
@@ -131,7 +107,7 @@ class NeuralModel(trainer.Training, Model):
         is_skipping = all(self.skips_zeros(split, width) for split in splits)
         return (SparseInputs if is_skipping else DenseInputs)(splits, width)
 
-    def _train(self, split: Split, folds: list[trainer.Examples], sizes: Any) -> trainer.Trained:
+    def _train(self, split: Split, folds: list[Examples], sizes: Any) -> trainer.Trained:
         module, sizes = self.module(split.n_classes), np.asarray(sizes, np.int32)
         return trainer.train(module, folds, self.training(split), sizes=sizes, device=split.device)
 
@@ -155,6 +131,7 @@ class NeuralModel(trainer.Training, Model):
         inputs = dense(Scaling(state["shift"], state["scale"]).apply(X))
         params = unflatten_dict(state, sep="/")["weights"]
         module = self.module(len(state["present"]))
+        device = programs.network_device("auto" if device == "gpu" else "cpu")
         scores = trainer.predict(module, params, inputs, X.shape[1], device=device)
         return _among(scores, state["present"])
 
@@ -163,7 +140,7 @@ class NeuralModel(trainer.Training, Model):
         return filled + 3 * block_bytes(split, size)
 
     def check(self, split: Split, size: int) -> None:
-        trainer.jax_device(split.device)
+        programs.jax_device(split.device)
 
 
 def _present(split: Split) -> np.ndarray:

@@ -8,8 +8,11 @@ import flax.linen as nn
 import jax
 import numpy as np
 
+from genesift.background import as_finished
 from genesift.device import Device
 from genesift.models.neural import trainer
+from genesift.models.neural.adam import Params
+from genesift.models.neural.batches import Examples, Training
 from genesift.progress import Progress, silent
 
 _COPIES_OF_WEIGHTS = 8
@@ -23,31 +26,49 @@ class PresetNetwork(nn.Module):
     """
 
     @abstractmethod
-    def initial_weights(self, shape: tuple[int, ...], rng: np.random.Generator) -> trainer.Params:
+    def initial_weights(self, shape: tuple[int, ...], rng: np.random.Generator) -> Params:
         """The weights to start from, for one input of this shape."""
 
 
 def uniform(rng: np.random.Generator, shape: tuple[int, ...], variance: float) -> np.ndarray:
+    """Float32 draws with mean zero and this variance."""
     return (rng.random(shape, np.float32) - 0.5) * (12 * variance) ** 0.5
 
 
 def train_folds(
     network: PresetNetwork,
-    folds: Sequence[trainer.Examples],
-    training: trainer.Training,
+    folds: Sequence[Examples],
+    training: Training,
     *,
-    start: trainer.Params | None = None,
+    start: Params | None = None,
     device: Device = "cpu",
     progress: Progress = silent,
-) -> list[tuple[trainer.Params, np.ndarray]]:
-    """Each fold's weights and the probabilities of its test rows. All may begin at one `start`."""
+) -> list[tuple[Params, np.ndarray]]:
+    """Train one network for each fold.
+
+    Parameters
+    ----------
+    network : PresetNetwork
+    folds : sequence of Examples
+    training : Training
+    start : Params, optional
+        Weights that every fold begins with.
+    device : {"cpu", "gpu"}
+    progress : callable
+        Hears twice a second how many folds are done. Raising from it stops the training.
+
+    Returns
+    -------
+    list of (Params, ndarray)
+        Each fold's weights, and the class probabilities of its test rows.
+    """
     most = max(len(fold.test) for fold in folds)
 
-    def first_weights(fold: trainer.Examples) -> trainer.Params:
+    def first_weights(fold: Examples) -> Params:
         rng = np.random.default_rng([fold.seed, 1])
         return start or network.initial_weights(fold.inputs.shape[1:], rng)
 
-    def train(batch: Sequence[trainer.Examples]) -> list[tuple[trainer.Params, np.ndarray]]:
+    def train(batch: Sequence[Examples]) -> list[tuple[Params, np.ndarray]]:
         # With equally many test rows, the folds share one compiled program.
         padded = [replace(fold, test=np.resize(fold.test, most)) for fold in batch]
         starts = jax.tree.map(lambda *arrays: np.stack(arrays), *map(first_weights, batch))
@@ -60,9 +81,16 @@ def train_folds(
 
     weight_bytes = sum(array.nbytes for array in jax.tree.leaves(first_weights(folds[0])))
     fold_bytes = _COPIES_OF_WEIGHTS * weight_bytes + 2 * folds[0].inputs.nbytes
-    stage, results = "training" if start is None else "fine-tuning", []
-    progress(stage, 0, len(folds))
-    for result in trainer.across_folds(train, folds, device, fold_bytes=fold_bytes):
-        results.append(result)
+    stage = "training" if start is None else "fine-tuning"
+    results: list[tuple[Params, np.ndarray]] = []
+
+    def train_each() -> None:
+        results.extend(trainer.across_folds(train, folds, device, fold_bytes=fold_bytes))
+
+    def report() -> None:
         progress(stage, len(results), len(folds))
+
+    report()
+    for _ in as_finished([(device, train_each)], report):
+        report()
     return results
