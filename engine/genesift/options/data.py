@@ -40,6 +40,7 @@ class Meaning(Scaled):
         None,
         "Rows that share this value stay together.  [default: found in the data]",
         metavar="COLUMN|none",
+        flag=None,
     )
     keep: tuple[str, ...] = option(
         (), "Make this column a feature, text as indicators; may be repeated.", metavar="COLUMN"
