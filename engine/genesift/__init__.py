@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+# Now, since it must see every later fork.
+from genesift import forks  # noqa: F401
+
 __version__ = "0.2.0"
 
 # Imported on first use, so that the command line starts without JAX or Numba.

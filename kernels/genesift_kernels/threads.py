@@ -15,8 +15,6 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-import numba
-
 from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.compiling import compiled
 from genesift_kernels.limits import usable_cores
@@ -41,17 +39,6 @@ def at_most(n_threads: int | None) -> Iterator[None]:
         yield
     finally:
         _bound.reset(token)
-
-
-@contextmanager
-def numba_threads(n_threads: int) -> Iterator[None]:
-    """Bound the parallel loops of another library that uses Numba, for the calling thread."""
-    before = numba.get_num_threads()
-    numba.set_num_threads(min(n_threads, before))
-    try:
-        yield
-    finally:
-        numba.set_num_threads(before)
 
 
 def parts_for(n_operations: float) -> int:
@@ -106,6 +93,13 @@ def share(part: int, n_parts: int, n_items: int) -> range:
     return range(n_items * part // n_parts, n_items * (part + 1) // n_parts)
 
 
+def thread_pool(n_threads: int | None = None) -> ThreadPoolExecutor:
+    """A pool of at most `n_threads`, which share out the caller's `thread_count`."""
+    n_threads = min(n_threads or thread_count(), thread_count())
+    each = thread_count() // n_threads
+    return ThreadPoolExecutor(n_threads, initializer=_bound.set, initargs=(each,))
+
+
 def in_threads[Job, Result](
     run: Callable[[Job], Result], jobs: Iterable[Job], cancel: Callable[[], None] = lambda: None
 ) -> list[Result]:
@@ -126,7 +120,7 @@ def in_threads[Job, Result](
     list
         Each job's result.
     """
-    with ThreadPoolExecutor(thread_count(), initializer=_bound.set, initargs=(1,)) as pool:
+    with thread_pool() as pool:
         try:
             results = []
             for future in [pool.submit(run, job) for job in jobs]:

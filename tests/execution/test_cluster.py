@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -13,8 +15,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client, fire_and_forget
+from distributed import Client, Security, fire_and_forget
 from distributed.process import AsyncProcess
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from genesift import InputError, ifs
 from genesift.execution import clients, cluster
@@ -94,7 +99,7 @@ def scheduler(tmp_path_factory):
             process.wait()
 
 
-def parcels(client):
+def chunks(client):
     held = client.run(lambda dask_worker: [n for n in dask_worker.plugins if "genesift" in n])
     return [name for names in held.values() for name in names]
 
@@ -119,17 +124,17 @@ def test_a_killed_driver_leaves_no_data_on_the_cluster(table, tmp_path, schedule
     scheduler.wait_for_workers(2, timeout=120)
     with driver(table, tmp_path, "--scheduler", scheduler.scheduler.address):
         until(lambda: checkpoints(tmp_path))
-        assert len(parcels(scheduler)) == 2
-    until(lambda: not parcels(scheduler))
+        assert len(chunks(scheduler)) == 2
+    until(lambda: not chunks(scheduler))
 
 
 def test_a_client_gets_a_large_matrix_in_parts(table, scheduler, monkeypatch):
-    monkeypatch.setattr(cluster, "_PARCEL_BYTES", 30_000)
+    monkeypatch.setattr(cluster, "_CHUNK_BYTES", 30_000)
     X = pd.read_csv(table)
     y, options = X.pop("label"), {"models": ["lstm", "knn"], "sizes": [3, 9], "folds": 3}
     spread, local = ifs(X, y, client=scheduler, **options), ifs(X, y, **options)
     pd.testing.assert_frame_equal(spread.curve, local.curve)
-    assert not parcels(scheduler)
+    assert not chunks(scheduler)
 
 
 def test_killed_runs_resume_to_the_same_results(table, tmp_path, unbroken):
@@ -221,3 +226,41 @@ def test_a_busy_worker_that_is_slow_to_die_does_not_hang_the_exit(monkeypatch):
         fire_and_forget(client.submit(time.sleep, 3600))
         until(client.call_stack)
     assert not is_alive(worker)
+
+
+def test_a_local_cluster_lets_in_only_its_own_client():
+    environment = dict(os.environ)
+    with clients.local_client(1, "cpu") as client:
+        address = client.scheduler.address
+        strangers = {address.replace("tls:", "tcp:"): None, address: Security.temporary()}
+        for at, security in strangers.items():
+            with pytest.raises(OSError):
+                Client(at, security=security, timeout=0.5, set_as_default=False)
+
+        ((worker, pid),) = client.run(os.getpid).items()
+        own = {address, worker, client.cluster.workers[0].address}
+        sockets = psutil.Process().net_connections() + psutil.Process(pid).net_connections()
+        ports = {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
+        assert {f"tls://{host}:{port}" for host, port in ports} == own
+
+        # This one trusts the cluster, so it is the cluster that refuses it.
+        keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE
+        for port in ports:
+            with (
+                pytest.raises((ssl.SSLError, ConnectionResetError)),
+                keyless.wrap_socket(socket.create_connection(port, timeout=30)) as connection,
+            ):
+                connection.recv(1)
+    assert dict(os.environ) == environment
+
+
+def test_lambdas_and_local_classes_reach_the_workers(table, scheduler):
+    class Local(GaussianNB):
+        def predict_proba(self, X):
+            return super().predict_proba(X) ** 2
+
+    X = pd.read_csv(table)
+    y, model = X.pop("label"), make_pipeline(FunctionTransformer(lambda x: x[:, ::2]), Local())
+    spread, local = (ifs(X, y, model, sizes=[3], folds=3, client=c) for c in (scheduler, None))
+    pd.testing.assert_frame_equal(spread.curve, local.curve)

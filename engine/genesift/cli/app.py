@@ -1,7 +1,7 @@
 """The Typer application, and how a function becomes one of its commands."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ import typer
 from genesift import __version__
 from genesift.cli.console import working
 from genesift.cli.flags import is_group, parameters, parsed
-from genesift.options.base import Options
+from genesift.options.base import Options, Threads
 
 app = typer.Typer(
     help="Find which features separate classes of genes or samples, and how well.",
@@ -43,7 +43,7 @@ def command(example: str) -> Callable[[Callable[..., str | None]], None]:
         writes_one_file = "out" in own and own["out"].annotation is OutFile
 
         def run(**arguments: Any) -> None:
-            with working() as progress:
+            with working() as progress, _cores(arguments):
                 values = {p.name: arguments[p.name] for p in plain}
                 values |= {name: parsed(group, arguments) for name, group in groups.items()}
                 values |= {"progress": progress} if "progress" in own else {}
@@ -69,6 +69,18 @@ def _guarding(values: dict[str, Any]) -> AbstractContextManager[None]:
     for group in values.values():
         inputs += group.files().values() if isinstance(group, Options) else ()
     return single_output(values["out"], inputs)
+
+
+@contextmanager
+def _cores(arguments: dict[str, Any]) -> Iterator[None]:
+    """Keep a command that computes to `--threads`, or to the cores that the process may use."""
+    if "threads" not in arguments:
+        yield
+        return
+    from genesift.host import bounded, bounded_from_start
+
+    with bounded(Threads(threads=arguments["threads"]).threads), bounded_from_start():
+        yield
 
 
 def _print_version(asked: bool) -> None:

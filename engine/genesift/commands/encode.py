@@ -1,7 +1,6 @@
 """From a network and annotation files to the gene × term matrix of enrichment scores."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from genesift.io.streams import require_file
 from genesift.options.genes import Sources
 from genesift.options.reading import AUTOMATIC, Layout
 from genesift.progress import Progress, silent
+from genesift_kernels.threads import thread_pool
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def encode(
 
 def _read(sources: Sources, device: Device) -> tuple[Network, Identifiers, list[GeneSets]]:
     # Decompression is serial, so the files are read side by side.
-    with ThreadPoolExecutor() as pool:
+    with thread_pool() as pool:
         edges = pool.submit(
             read_network, sources.network, min_score=sources.min_score, device=device
         )

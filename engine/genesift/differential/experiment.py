@@ -10,6 +10,7 @@ from genesift.data.expression import Genes, library_sizes, require_counts, usabl
 from genesift.differential.design import Design, two_condition_design
 from genesift.differential.fold_changes import fold_changes, with_consensus
 from genesift.errors import InputError, require_choice
+from genesift.host import entry_point
 from genesift.io.expression.samples import class_column, match_samples, sample_column
 from genesift.io.genes.regulation import TOOLS
 from genesift.options.differential import Contrast
@@ -26,12 +27,14 @@ class Experiment:
     design: Design
 
 
+@entry_point
 def differential_expression(
     counts: pd.DataFrame,
     samples: pd.DataFrame,
     contrast: Contrast,
     *,
     results: pd.DataFrame | None = None,
+    threads: int | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """By gene: the log2 fold changes `deseq2`, `edger`, `voom`; `consensus`, `padj`, `unanimous`.

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from genesift.differential.design import Design
-from genesift.differential.host import borrowed_settings
 from genesift.errors import InputError, listing
+from genesift.host import ignoring, shared_pools
 from genesift.io.genes.regulation import TOOLS
 from genesift.options.differential import Cutoffs
 from genesift.progress import Progress, silent
@@ -17,6 +17,7 @@ from genesift.progress import Progress, silent
 log = logging.getLogger(__name__)
 
 LIBRARIES = ("pydeseq2", "edgepython", "pylimma")
+_TOOLS = "pydeseq2|edgepython|pylimma|genesift.differential"
 _FEWEST_GENES = 50
 
 
@@ -53,7 +54,7 @@ def fold_changes(counts: pd.DataFrame, design: Design, progress: Progress = sile
         )
     values, results = counts.to_numpy(np.float64).T, {}
     progress("fold changes", 0, 3)
-    with borrowed_settings():
+    with shared_pools(1), ignoring(module=_TOOLS):
         from edgepython import calc_norm_factors
 
         from genesift.differential.deseq2 import deseq2
@@ -74,7 +75,7 @@ def log_fold_changes(logs: pd.DataFrame, design: Design) -> pd.DataFrame:
     """As `fold_changes`, by limma alone, for log2 values (genes × samples, NaN if missing)."""
     require_libraries()
     values = logs.to_numpy(np.float64).T
-    with borrowed_settings():
+    with shared_pools(1), ignoring(module=_TOOLS):
         from genesift.differential.limma import limma_trend
 
         results = {"voom": limma_trend(values, design.model)}

@@ -1,7 +1,6 @@
 """Stratified, grouped and repeated cross-validation folds, or the caller's own."""
 
 import logging
-import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from genesift.arrays import Labels
 from genesift.errors import InputError, listing
+from genesift.host import ignoring
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,7 @@ def make_folds(
     splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
     rng = np.random.RandomState(seed)
     splits = []
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
+    with ignoring("The least populated class|The number of unique classes"):
         for _ in range(repeats):
             if groups is not None and groups.max() >= _MANY_GROUPS:
                 splits += _dealt(labels.codes, groups, n_folds, rng)

@@ -8,20 +8,27 @@ from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from genesift.arrays import is_sparse
 from genesift.errors import InputError
+from genesift.execution.code_identity import code_digest
 from genesift.execution.runner import Done
 from genesift.io.arrays import read_arrays, write_arrays
 
 log = logging.getLogger(__name__)
 
+_UNKNOWN = "code-that-cannot-be-read"
+
 
 def fingerprint(*parts: Any) -> str:
-    """A hash of arrays, dataclasses and plain values that is the same in every process."""
-    return hashlib.sha256(json.dumps(parts, default=_content).encode()).hexdigest()[:20]
+    """A hash of arrays, dataclasses and plain values that is the same in every process.
+
+    It covers the code of the caller's own estimators. Where that cannot be read, it is a mark
+    under which `Checkpoints` keeps nothing.
+    """
+    text = json.dumps(parts, default=_content)
+    return _UNKNOWN if _UNKNOWN in text else hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
 def versioned(name: str, algorithm: Any) -> str:
@@ -38,9 +45,9 @@ def _content(part: Any) -> Any:
         return part.dtype.str, part.shape, digest
     if isinstance(part, np.generic):
         return part.item()
-    if is_dataclass(part):
+    if is_dataclass(part) and type(part).__module__.startswith("genesift."):
         return type(part).__name__, [getattr(part, field.name) for field in fields(part)]
-    return joblib.hash(part)  # the caller's own estimator
+    return code_digest(part) or _UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Checkpoints:
     """None keeps nothing."""
 
     def save(self, key: str, done: Done, *, compress: bool) -> None:
-        if self.folder is not None:
+        if self.folder is not None and _UNKNOWN not in str(self.folder / key):
             path, details = self.folder / f"{key}.h5", {"device": done.device}
             write_arrays(path, "checkpoint", done.arrays, details, compress=compress)
 

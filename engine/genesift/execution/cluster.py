@@ -1,7 +1,6 @@
 """Running a sweep's jobs on dask.distributed."""
 
 import logging
-import os
 import pickle
 import threading
 import uuid
@@ -25,16 +24,17 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError
 from genesift.execution.problem import Problem
 from genesift.execution.runner import Done, Job, execute
-from genesift_kernels.threads import at_most
+from genesift.host import bounded, bounded_from_start
+from genesift.options.sweep import OnDevice
 
 log = logging.getLogger(__name__)
 
-_PARCEL_BYTES = 2**28
-"""dask cannot send a message of 2 GB, so a large problem travels in parts."""
+_CHUNK_BYTES = 2**28
+"""dask cannot send a message of 2 GB, so a large problem is sent in chunks."""
 _ONE_JOB_AT_A_TIME = threading.Lock()
 
 
-class _Parcel(WorkerPlugin):
+class _ProblemChunk(WorkerPlugin):
     """Part of a pickled problem. Unlike scattered data, a plugin reaches every worker exactly
     once, is never evicted, and also reaches workers that join or restart later."""
 
@@ -43,35 +43,37 @@ class _Parcel(WorkerPlugin):
         self.problem: Problem | None = None
 
 
-class _Courier(SchedulerPlugin):
-    """Takes the parcels back when their driver is killed."""
+class _ChunkCleanup(SchedulerPlugin):
+    """Removes a client's chunks from the workers if it disconnects, as when it is killed."""
 
-    def __init__(self, name: str, client: str, parcels: list[str]) -> None:
-        self.name, self.client, self.parcels = name, client, parcels
+    def __init__(self, name: str, client: str, chunks: list[str]) -> None:
+        self.name, self.client, self.chunks = name, client, chunks
 
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
         if client == self.client:
             scheduler.remove_plugin(self.name)
-            for name in scheduler.worker_plugins.keys() & self.parcels:
+            for name in scheduler.worker_plugins.keys() & self.chunks:
                 scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
 
 
-def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exception:
-    """Run one job on all the cores that the worker was given, and no more."""
+def _work(
+    job: Job, chunks: list[str], device: DeviceChoice, threads: int | None
+) -> Done | Exception:
+    """Run one job on the cores that the worker was given, or on `threads` if those are fewer."""
     worker = get_worker()
-    cores = worker.state.nthreads
+    cores = min(worker.state.nthreads, threads or worker.state.nthreads)
     with _ONE_JOB_AT_A_TIME:
-        parts: list[Any] = [worker.plugins[name] for name in parcels]
+        parts: list[Any] = [worker.plugins[name] for name in chunks]
         if parts[0].problem is None:
             parts[0].problem = pickle.loads(b"".join(vars(part).pop("content") for part in parts))
-        os.environ.setdefault("PJRT_NPROC", str(cores))  # JAX reads it when it starts
         try:
             if resolve_device(device) == "gpu":
                 import jax
 
                 # dask-cuda shows each worker every card, its own first.
                 jax.config.update("jax_cuda_visible_devices", "0")
-            with at_most(cores), threadpool_limits(cores):
+            # dask starts BLAS on one thread, so it is raised first.
+            with threadpool_limits(cores), bounded(cores), bounded_from_start():
                 return execute(job, parts[0].problem, device)
         except (InputError, MemoryError) as error:
             return error  # raising it here would print a traceback in the worker's log
@@ -79,9 +81,11 @@ def _work(job: Job, parcels: list[str], device: DeviceChoice) -> Done | Exceptio
 
 @dataclass(frozen=True)
 class OnCluster:
+    """Runs jobs on a client's workers, which hold the problem as the plugins named in `chunks`."""
+
     client: Client
-    parcels: list[str]
-    device: DeviceChoice
+    chunks: list[str]
+    where: OnDevice
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Done]]:
         """Keep one job on each worker: the costliest, among those it has compiled for if any."""
@@ -106,7 +110,7 @@ class OnCluster:
                 future.release()
 
     def _submit(self, job: Job, worker: str) -> Any:
-        arguments = job, self.parcels, self.device
+        arguments = job, self.chunks, self.where.device, self.where.threads
         placing = {"workers": [worker], "allow_other_workers": True}
         return self.client.submit(_work, *arguments, key=f"genesift-{uuid.uuid4().hex}", **placing)
 
@@ -139,21 +143,21 @@ def _outcome(future: Any) -> Done:
 
 
 @contextmanager
-def on_cluster(client: Client, problem: Problem, device: DeviceChoice) -> Iterator[OnCluster]:
+def on_cluster(client: Client, problem: Problem, where: OnDevice) -> Iterator[OnCluster]:
     """Send the problem to every worker, and free their memory afterwards."""
     content = pickle.dumps(problem, protocol=5)
-    starts = range(0, len(content), _PARCEL_BYTES)
+    starts = range(0, len(content), _CHUNK_BYTES)
     name = f"genesift-{uuid.uuid4().hex}"
-    parcels = [f"{name}-{start}" for start in starts]
-    client.register_plugin(_Courier(name, client.id, parcels))
+    chunks = [f"{name}-{start}" for start in starts]
+    client.register_plugin(_ChunkCleanup(name, client.id, chunks))
     try:
-        for parcel, start in zip(parcels, starts, strict=True):
-            client.register_plugin(_Parcel(content[start : start + _PARCEL_BYTES]), name=parcel)
+        for chunk, start in zip(chunks, starts, strict=True):
+            client.register_plugin(_ProblemChunk(content[start : start + _CHUNK_BYTES]), name=chunk)
         del content
-        yield OnCluster(client, parcels, device)
+        yield OnCluster(client, chunks, where)
     finally:
-        with suppress(OSError, ValueError):  # the scheduler is gone, or a parcel was never sent
+        with suppress(OSError, ValueError):  # the scheduler is gone, or a chunk was never sent
             if client.status == "running":
                 client.unregister_scheduler_plugin(name)
-                for parcel in parcels:
-                    client.unregister_worker_plugin(parcel)
+                for chunk in chunks:
+                    client.unregister_worker_plugin(chunk)

@@ -21,6 +21,6 @@ def runner_for(problem: Problem, compute: Compute) -> Iterator[Runner]:
         client = compute.client
         if compute.workers is not None:
             client = stack.enter_context(local_client(compute.workers, compute.device))
-        elif isinstance(client, str):
+        else:
             client = stack.enter_context(joined_client(client))
-        yield stack.enter_context(on_cluster(client, problem, compute.device))
+        yield stack.enter_context(on_cluster(client, problem, compute))

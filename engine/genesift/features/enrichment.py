@@ -10,6 +10,7 @@ from scipy import sparse
 from genesift.arrays import as_matrix, from_device
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError, listing
+from genesift.host import entry_point
 from genesift.progress import Progress, silent
 from genesift_kernels.hypergeom.driver import overlap_scores
 from genesift_kernels.sets import Sets
@@ -17,8 +18,14 @@ from genesift_kernels.sets import Sets
 log = logging.getLogger(__name__)
 
 
+@entry_point
 def enrichment_scores(
-    neighbours: Any, members: Any, *, device: DeviceChoice = "auto", progress: Progress = silent
+    neighbours: Any,
+    members: Any,
+    *,
+    device: DeviceChoice = "auto",
+    threads: int | None = None,
+    progress: Progress = silent,
 ) -> sparse.csr_array:
     """The float32 matrix, rows × terms, of −log10 P(X ≥ m) under the hypergeometric law.
 

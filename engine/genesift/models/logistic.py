@@ -1,17 +1,17 @@
 """L2 logistic regression, the baseline of every study."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from genesift.arrays import Matrix, is_sparse
 from genesift.data.scaling import Scaling
 from genesift.device import Device
+from genesift.host import shared_pools
 from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
@@ -71,17 +71,12 @@ class Logistic(Model):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
             by_row = block.tocsr() if is_sparse(block) else block
             objective = Objective(by_row, block.T, labels, weights.astype(np.float32), widths)
-            # Sparse products use Numba's threads, which idle BLAS threads would slow by spinning.
-            with _thread_pools().limit(limits=1 if is_sparse(block) else None, user_api="blas"):
+            # Sparse products use the kernels' threads, which idle BLAS threads would slow by spinning.
+            with shared_pools(1) if is_sparse(block) else nullcontext():
                 last = np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])])
                 coefficients = objective.solve(last)
             last = coefficients[:, -1]
             yield coefficients
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _after_ones(block: Matrix) -> Matrix:

@@ -179,6 +179,12 @@ def from_text(kind: type, name: str, text: str) -> Any:
     return text
 
 
+class Threads(Options):
+    """How much of the machine a job takes, which never changes what it computes."""
+
+    threads: int | None = option(None, "Use at most N cores.  [default: all]", least=1)
+
+
 class Seeded(Options):
     """The seed of a study."""
 

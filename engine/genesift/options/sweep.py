@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from genesift.device import DeviceChoice
 from genesift.errors import InputError
-from genesift.options.base import Options, Seeded, option
+from genesift.options.base import Options, Seeded, Threads, option
 from genesift.options.ranking import MrmrOptions
 
 Protocol = Literal["honest", "paper"]
@@ -95,7 +95,7 @@ class SweepPlan(Search):
             self.allow_given_ranking()
 
 
-class OnDevice(Options):
+class OnDevice(Threads):
     """Where a job computes."""
 
     device: DeviceChoice = option("auto", "Where to compute.")
@@ -115,3 +115,5 @@ class Compute(OnDevice):
         super().__post_init__()
         if self.workers is not None and self.client is not None:
             raise InputError("either start workers or join a scheduler, not both")
+        if self.workers and self.threads and self.workers > self.threads:
+            raise InputError(f"{self.workers} workers need at least as many threads")

@@ -15,6 +15,7 @@ import pandas as pd
 from genesift.arrays import as_matrix
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError
+from genesift.host import entry_point
 from genesift.io.files import replacing, require_writable
 from genesift.progress import Progress, silent
 from genesift.ranking.binning import Binning
@@ -26,11 +27,13 @@ FORMAT_VERSION = 1
 _TILE = {"cpu": 512, "gpu": 2048}
 
 
+@entry_point
 def mutual_information(
     X: Any,
     *,
     out: Path | str | None = None,
     device: DeviceChoice = "auto",
+    threads: int | None = None,
     progress: Progress = silent,
     **binning: Any,
 ) -> np.ndarray | None:

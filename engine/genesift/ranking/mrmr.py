@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from genesift.device import DeviceChoice, namespace
+from genesift.host import entry_point
 from genesift.options.ranking import MrmrOptions
 from genesift.progress import Progress, silent
 from genesift.ranking.base import Ranker, Training, rank_with
@@ -49,6 +50,7 @@ class Mrmr(MrmrOptions, Binning, Ranker):
         return training.ranking(order, (relevance, redundancy, score), varies)
 
 
+@entry_point
 def mrmr(
     X: Any,
     y: Any,
@@ -56,6 +58,7 @@ def mrmr(
     *,
     always: Any = (),
     device: DeviceChoice = "auto",
+    threads: int | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Ranking:

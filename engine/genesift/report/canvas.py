@@ -6,17 +6,19 @@ Margins are given in inches, since a layout engine would double the time that a 
 import io
 import logging
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import RLock
 
-from matplotlib import style
+from matplotlib import rcParams, style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 
+from genesift.host import ignoring
 from genesift.results.adoption import figure_mark
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,8 @@ INK, GREY = "#1c2430", "#6b7480"
 PANEL_WIDTH = 3.7
 LINE_HEIGHT = 0.17
 
+_ONE_DRAWS = RLock()
+"""Matplotlib's settings belong to the process, so threads take turns."""
 _POINTS = 8
 _LONGEST_LABEL = 1.6
 _CJK_FONTS = ("Noto Sans CJK JP", "WenQuanYi Zen Hei", "Arial Unicode MS", "Microsoft YaHei")
@@ -71,7 +75,7 @@ def house_style() -> Iterator[None]:
     """Wraps all drawing and rendering, so that a user's own Matplotlib settings play no part."""
     installed = {font.name for font in fontManager.ttflist}
     families = ["sans-serif", *(name for name in _CJK_FONTS if name in installed)]
-    with style.context(["default", _STYLE, {"font.family": families}]):
+    with _ONE_DRAWS, style.context(["default", _STYLE, {"font.family": families}]):
         yield
 
 
@@ -135,15 +139,20 @@ def labels(names: Iterable[object]) -> list[str]:
     return [f"{number}. {text}" for number, text in enumerate(short, 1)]
 
 
+def _lacks_glyphs(figure: Figure) -> bool:
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in rcParams["font.family"]]
+    codes = {ord(c) for text in figure.findobj(Text) for c in text.get_text() if not c.isascii()}
+    return not all(any(font.get_char_index(code) for font in fonts) for code in codes)
+
+
 def render(name: str, axes: Axes) -> Picture:
     figure, svg, png = axes.get_figure(), io.BytesIO(), io.BytesIO()
     assert isinstance(figure, Figure)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph .* missing|Matplotlib currently does not support")
+    with ignoring("Glyph .* missing|Matplotlib currently does not support"):
         figure.savefig(
             svg, format="svg", dpi=300, metadata={"Date": None, "Identifier": figure_mark(name)}
         )
         figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 2})
-    if any("Glyph" in str(warning.message) for warning in caught):
+    if _lacks_glyphs(figure):
         log.info("%s.png: no installed font has all its characters; use %s.svg", name, name)
     return Picture(svg.getvalue(), png.getvalue(), figure.get_figwidth())

@@ -17,6 +17,7 @@ from genesift.differential.experiment import Experiment, consensus_table, prepar
 from genesift.differential.fold_changes import regulated
 from genesift.errors import InputError, require_choice
 from genesift.evaluation.folds import Fold, make_folds, tested_rows
+from genesift.host import entry_point
 from genesift.io.genes.identifiers import Identifiers
 from genesift.io.genes.regulation import TOOLS, directions
 from genesift.models.base import Split
@@ -58,6 +59,7 @@ class DegnetResult:
     width: int
 
 
+@entry_point
 def degnet(
     counts: pd.DataFrame,
     samples: pd.DataFrame,
@@ -67,6 +69,7 @@ def degnet(
     results: pd.DataFrame | None = None,
     device: DeviceChoice = "auto",
     seed: int = 0,
+    threads: int | None = None,
     progress: Progress = silent,
 ) -> DegnetResult:
     """Train on the tools' consensus, fine-tune on some `known` genes and test on the others.

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genesift.arrays import as_matrix, from_device
+from genesift.host import bounded
 from genesift.options.base import Seeded
 from genesift.options.sweep import OnDevice, SearchRules
 from genesift.sweep.search import ifs
@@ -53,7 +54,8 @@ class IFSClassifier(ClassifierMixin, SelectorMixin, BaseEstimator, OnDevice, Sea
         check_is_fitted(self)
         X = as_matrix(validate_data(self, from_device(X), reset=False, **_ACCEPTED))[0]
         fitted = self.sweep_.best.fitted
-        return fitted.probabilities(X[:, fitted.columns], self.device)
+        with bounded(self.threads):
+            return fitted.probabilities(X[:, fitted.columns], self.device)
 
     def predict(self, X: Any) -> np.ndarray:
         codes = self.predict_proba(X).argmax(1)

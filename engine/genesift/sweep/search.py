@@ -13,6 +13,7 @@ from genesift.evaluation.metrics import curves
 from genesift.execution.checkpoints import Checkpoints, versioned
 from genesift.execution.compute import runner_for
 from genesift.execution.engine import Engine
+from genesift.host import entry_point
 from genesift.models.fitted import Fitted
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
@@ -23,6 +24,7 @@ from genesift.sweep.sizes import first_sizes, second_pass, step_for
 from genesift.sweep.study import Study, prepare
 
 
+@entry_point
 def ifs(
     X: Any,
     y: Any,
@@ -32,6 +34,7 @@ def ifs(
     workers: int | None = None,
     client: Any = None,
     checkpoints: str | Path | None = None,
+    threads: int | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Sweep:
@@ -52,7 +55,7 @@ def ifs(
     - `groups`: per row; rows of one group stay on one side of every fold.
     - `degree`, `clusters`: per gene, for the degree-only baseline and the check on families.
     """
-    compute = Compute(device=device, workers=workers, client=client)
+    compute = Compute(device=device, threads=threads, workers=workers, client=client)
     study = prepare(X, y, models, **options)
     return search(study, compute, None if checkpoints is None else Path(checkpoints), progress)
 

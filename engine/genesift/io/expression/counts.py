@@ -1,9 +1,7 @@
 """Genes × samples matrices: plain tables, featureCounts, HTSeq and STAR output, and GEO's."""
 
-import os
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from genesift.io.streams import blaming, unpacked
 from genesift.io.tables.columns import holds_numbers
 from genesift.io.tables.frames import ID_NAME, read_frame, report_dates, require_column
 from genesift.options.reading import AUTOMATIC, Layout
+from genesift_kernels.threads import thread_pool
 
 SUMMARY_ROW = re.compile(
     r"_{0,2}(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
@@ -111,6 +110,6 @@ def read_count_files(files: Mapping[str, Path], layout: Layout = AUTOMATIC) -> p
             counts = counts.reindex(genes)
         return counts.to_numpy(np.float64)[:, 0]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with thread_pool() as pool:
         values = np.array(list(pool.map(column, files.values())))
     return pd.DataFrame(values.T, genes, list(files), copy=False)

@@ -11,6 +11,7 @@ from genesift.data.expression import Genes, detect_scale, log_expression, usable
 from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError, listing, require_choice
 from genesift.evaluation.folds import Fold, check_folds
+from genesift.host import entry_point
 from genesift.io.expression.samples import class_column, match_samples, patients
 from genesift.models.base import Split
 from genesift.models.logistic import Logistic
@@ -49,6 +50,7 @@ class CnnResult:
         return pd.DataFrame(rows, columns=["component", "explained", "rank", "gene", "loading"])
 
 
+@entry_point
 def cnn(
     expression: pd.DataFrame,
     samples: pd.DataFrame,
@@ -56,6 +58,7 @@ def cnn(
     *,
     device: DeviceChoice = "auto",
     seed: int = 0,
+    threads: int | None = None,
     progress: Progress = silent,
 ) -> CnnResult:
     """Classify the samples of genes × samples, over repeated splits into training and test.
