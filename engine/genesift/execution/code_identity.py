@@ -12,7 +12,10 @@ from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any
 
-_BOOKKEEPING = {"_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__"}
+_BOOKKEEPING = {
+    *("_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__"),
+    *("__annotate_func__", "__annotations_cache__"),
+}
 """What Python keeps in a class for itself."""
 
 

@@ -11,6 +11,7 @@ import jax
 
 from genesift.device import Device, DeviceChoice, resolve_device
 from genesift.errors import InputError
+from genesift.forks import require_usable_jax
 from genesift_kernels.cache import cache_folder
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ _lock = Lock()
 
 def jax_device(device: Device) -> Any:
     """JAX's first device of this kind; an `InputError` if it has none."""
+    require_usable_jax()
     faults: list[logging.LogRecord] = []
 
     def is_harmless(record: logging.LogRecord) -> bool:
