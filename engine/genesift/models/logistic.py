@@ -71,7 +71,7 @@ class Logistic(Model):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
             by_row = block.tocsr() if is_sparse(block) else block
             objective = Objective(by_row, block.T, labels, weights.astype(np.float32), widths)
-            # Sparse products use the kernels' threads, which idle BLAS threads would slow by spinning.
+            # Idle BLAS threads spin, which would slow the threads of the sparse products.
             with shared_pools(1) if is_sparse(block) else nullcontext():
                 last = np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])])
                 coefficients = objective.solve(last)
