@@ -104,7 +104,8 @@ def test_a_given_ranking_needs_a_word_about_its_origin():
     with pytest.raises(InputError, match=r"--protocol paper.*--independent-ranking"):
         ifs(X, y, "bayes", ranking=ranking)
     given = ifs(X, y, "bayes", ranking=ranking, protocol="paper")
-    pd.testing.assert_frame_equal(given.curve, ifs(X, y, "bayes", protocol="paper").curve)
+    expected = ifs(X, y, "bayes", protocol="paper").curve.assign(ranker="given")
+    pd.testing.assert_frame_equal(given.curve, expected)
     own = ifs(X, y, "bayes", ranking=["f7", "f1"], independent_ranking=True)
     assert own.ranking["feature"].tolist() == ["f7", "f1"]
 
@@ -116,7 +117,7 @@ def test_rare_classes_get_a_notice_and_finite_results(caplog, balance):
     with caplog.at_level(logging.WARNING):
         sweep = ifs(X, y, ["forest", "logistic"], sizes=[5], balance=balance)
     assert "'pair', 'solo'" in caplog.text
-    assert np.isfinite(sweep.curve.drop(columns="model").to_numpy(float)).all()
+    assert np.isfinite(sweep.curve.drop(columns=["model", "ranker"]).to_numpy(float)).all()
     assert np.isfinite([sweep.estimate, *sweep.interval]).all()
 
 
@@ -184,7 +185,7 @@ def test_running_out_of_memory_shrinks_the_batch(error):
         ({"models": "forrest"}, "did you mean 'forest'"),
         ({"protocoll": "paper"}, "did you mean 'protocol'"),
         ({"sizes": [26]}, "exceeds the 25"),
-        ({"sizes": [0]}, "whole numbers"),
+        ({"sizes": [0]}, "at least 1"),
         ({"sizes": [5], "step": 2}, "cannot be combined"),
         ({"folds": 1}, "at least 2"),
         ({"folds": [(range(50), range(40, 90))]}, "row in both"),

@@ -22,10 +22,11 @@ def answer(summary: dict[str, Any], out: Path) -> str:
 def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
     settings, winner = summary["settings"], summary["winner"]
     metric = settings["metric"]
+    is_several = len(settings.get("rankers", ())) > 1
     header = "model", "best size", "compact", f"peak {metric}", "estimate", "95% interval"
     rows = [
         (
-            name,
+            f"{name} after {model['ranker']}" if is_several else name,
             f"{model['best_size']:,}",
             f"{model['compact_size']:,}",
             f"{model[metric]:.3f}",
@@ -45,7 +46,9 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
 
     yield (
         f"\nBest: {winner['model']} on the top {winner['best_size']:,} of "
-        f"{summary['data']['features']:,} features; {metric} {winner['estimate']:.3f} "
+        f"{summary['data']['features']:,} features"
+        + (f" by {winner['ranker']}" if is_several else "")
+        + f"; {metric} {winner['estimate']:.3f} "
         f"({_interval(winner)}), corrected for that choice."
     )
     if families := summary["families"]:

@@ -66,6 +66,7 @@ def _parameter(field: Field[Any], hint: Any) -> Parameter:
         hint = single = str
     elif get_origin(hint) in (tuple, dict):
         single = get_args(hint)[0]
+        single = str if str in get_args(single) else single
         hint = list[single]  # type: ignore[valid-type]
         default = default if default is MISSING else None
     details = {"help": field.metadata["help"]}

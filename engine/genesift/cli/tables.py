@@ -8,7 +8,7 @@ import typer
 from genesift.cli.answer import answer
 from genesift.cli.app import OutFile, OutFolder, Overwrite, Results, command
 from genesift.options.data import Columns
-from genesift.options.ranking import MrmrOptions, Top
+from genesift.options.ranking import RankPlan
 from genesift.options.reading import Layout
 from genesift.options.sweep import Compute, OnDevice, SweepPlan
 from genesift.progress import Progress
@@ -23,16 +23,15 @@ def rank(
     table: Data,
     *,
     out: OutFile,
-    stop: Top,
-    mrmr: MrmrOptions,
+    plan: RankPlan,
     where: OnDevice,
     columns: Columns,
     progress: Progress,
 ) -> None:
-    """Rank a table's features by mRMR."""
+    """Rank a table's features, by mRMR or another ranker."""
     from genesift.commands.rank import rank_table
 
-    rank_table(table, out, mrmr, columns, top=stop.top, device=where.device, progress=progress)
+    rank_table(table, out, plan, columns, device=where.device, progress=progress)
 
 
 @command("genesift sweep table.csv --model forest --model lstm --out results")

@@ -7,7 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from genesift.commands.settings import build, build_models
+from genesift.commands.named import build_sweep
+from genesift.commands.settings import build
 from genesift.errors import InputError, require_choice, unknown
 from genesift.io.addresses import remotes
 from genesift.io.streams import blaming
@@ -20,7 +21,18 @@ from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import SweepPlan
 
 CONFIG_VERSION = 1
-_SECTIONS = ("fetch", "label", "encode", "table", "rank", "sweep", "models", "degnet", "cnn")
+_SECTIONS = (
+    "fetch",
+    "label",
+    "encode",
+    "table",
+    "rank",
+    "sweep",
+    "models",
+    "rankers",
+    "degnet",
+    "cnn",
+)
 _CAPTIONS = ("title", "class_names")
 
 
@@ -113,13 +125,14 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     if builds_features == ("table" in content):
         raise InputError("needs either a [table] section, or [encode] or [fetch] to make one")
     settings: dict[str, Any] = {}
-    for name, own in content.get("models", {}).items():
-        if not isinstance(own, dict):
-            raise InputError(f"models.{name} must be a section, [models.{name}]")
-        settings |= {f"{name}.{key}": value for key, value in own.items()}
+    for role in ("models", "rankers"):
+        for name, own in content.get(role, {}).items():
+            if not isinstance(own, dict):
+                raise InputError(f"{role}.{name} must be a section, [{role}.{name}]")
+            settings |= {f"{role}.{name}.{key}": value for key, value in own.items()}
     plan = section(SweepPlan, "sweep", settings=settings, mrmr=section(MrmrOptions, "rank"))
     plan = plan if seed is None else replace(plan, seed=seed)
-    build_models(plan)
+    build_sweep(plan)
     common = {"data": data, "plan": plan}
     if not builds_features:
         table = section(TableSection, "table")

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from genesift.io.tables.frames import write_tsv
-from genesift.ranking.mrmr import Mrmr
 from genesift.results.scores import write_scores
 from genesift.sweep.outcome import Sweep
 from genesift.sweep.study import Study
@@ -17,9 +16,11 @@ from genesift.sweep.study import Study
 def describe(study: Study) -> dict[str, Any]:
     """The part of a summary that is known before the work."""
     search, classes = study.search, study.labels.classes
-    ranking = {"method": "given"}
-    if isinstance(study.ranking, Mrmr):
-        ranking = {"method": "mrmr", **asdict(study.ranking)}
+    rankers = {
+        name: {} if isinstance(ranker, np.ndarray) else vars(ranker)
+        for name, ranker in study.rankers.items()
+    }
+    first = next(iter(rankers))
     counts = np.bincount(study.labels.codes).tolist()
     return {
         "identity": study.identity,
@@ -34,7 +35,8 @@ def describe(study: Study) -> dict[str, Any]:
             "balance": search.correction,
             "positive": None if study.positive is None else str(classes[study.positive]),
             "folds": len(study.problem.folds) // search.repeats,
-            "ranking": ranking,
+            "ranking": {"method": first, **rankers[first]},
+            "rankers": rankers,
             "models": {name: asdict(model) for name, model in study.models.items()},
         },
     }
@@ -42,10 +44,11 @@ def describe(study: Study) -> dict[str, Any]:
 
 def summarize(sweep: Sweep) -> dict[str, Any]:
     """The part of a summary that the sweep found."""
-    chosen = ("best_size", "compact_size", "standard_error", "estimate", "interval")
+    chosen = ("ranker", "best_size", "compact_size", "standard_error", "estimate", "interval")
     return {
         "winner": {
             "model": sweep.winner,
+            "ranker": sweep.best.ranker,
             "best_size": sweep.best_size,
             "estimate": sweep.estimate,
             "interval": sweep.interval,
@@ -67,13 +70,15 @@ def write_files(sweep: Sweep, features: pd.DataFrame, row_ids: pd.Index, folder:
     write_tsv(sweep.curve, folder / "curve.tsv")
     about = features.filter(["name", "category"])
     write_tsv(sweep.ranking.join(about, on="feature"), folder / "ranking.tsv")
+    if len(sweep.rankings) > 1:
+        every = pd.concat(sweep.rankings, names=["ranker"]).reset_index("ranker")
+        write_tsv(every.join(about, on="feature"), folder / "rankings.tsv")
     if "tree" in sweep.models:
         write_tsv(sweep.rules(), folder / "rules.tsv")
 
     arrays: dict[str, np.ndarray] = {}
     for name, model in sweep.models.items():
         model.fitted.save(folder / "models" / f"{name}.h5")
-        sizes = model.curve["size"].to_numpy()
-        best = model.scores[sizes.searchsorted(model.best_size)]
+        sizes, best = model.curve["size"].to_numpy(), model.best_scores
         arrays |= {f"{name}/sizes": sizes, f"{name}/scores": model.scores, f"{name}/best": best}
     write_scores(folder, arrays, sweep.folds, sweep.labels, row_ids)

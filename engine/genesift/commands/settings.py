@@ -6,10 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from genesift.errors import InputError, listing, require_choice
-from genesift.models.base import Model
-from genesift.models.registry import model_class
-from genesift.options.base import checked, default_of, from_text, types_of
-from genesift.options.sweep import SweepPlan
+from genesift.options.base import checked, default_of, types_of
 
 
 def build[Settings](kind: type[Settings], values: Any, place: str, base: Path = Path()) -> Settings:
@@ -40,25 +37,6 @@ def _from_base(value: Any, base: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_from_base(item, base) for item in value)
     return base / value if isinstance(value, Path) else value
-
-
-def build_models(plan: SweepPlan) -> dict[str, Model]:
-    """The plan's models by name, each with its own share of the plan's `MODEL.KEY` settings."""
-    kinds = {name: model_class(name) for name in plan.models}
-    if not kinds:
-        raise InputError("at least one model is needed")
-    settings: dict[str, dict[str, Any]] = {name: {} for name in kinds}
-    for setting, value in plan.settings.items():
-        name, _, key = setting.partition(".")
-        if not key:
-            raise InputError(f"expected MODEL.KEY=VALUE, like lstm.units=64, not {setting!r}")
-        if name not in kinds:
-            model_class(name)
-            raise InputError(f"there are settings for {name!r}, but it is not among the models")
-        settings[name][key] = (
-            from_text(kinds[name], key, value) if isinstance(value, str) else value
-        )
-    return {name: build(kind, settings[name], name) for name, kind in kinds.items()}
 
 
 def as_plain(settings: Any, stand_in: Callable[[Path], str]) -> dict[str, Any]:

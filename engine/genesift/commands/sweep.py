@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from genesift.commands import export
-from genesift.commands.settings import build_models
+from genesift.commands.named import build_sweep
 from genesift.device import namespace, resolve_device
 from genesift.io.expression.samples import patients
 from genesift.io.files import provenance, to_json
@@ -22,7 +22,7 @@ from genesift.models.base import Model
 from genesift.options.data import Columns
 from genesift.options.sweep import Compute, Search, SweepPlan
 from genesift.progress import Progress, silent
-from genesift.ranking.mrmr import Mrmr
+from genesift.ranking.base import Ranker
 from genesift.report.page import write_report
 from genesift.results.checkpoints import remove_other_checkpoints
 from genesift.results.contents import CHECKPOINTS, all_files
@@ -53,18 +53,18 @@ def sweep_table(
     `notes` go into the summary, and may hold the `seconds` of earlier stages.
     """
     compute = _with_every_gpu(compute)
-    models = build_models(plan)
+    models, rankers = build_sweep(plan)
     require_room(out, sweep_files(plan), [path, *plan.files().values(), *columns.files().values()])
     table = read_table(path, label=columns.label, groups=plan.groups, layout=columns.layout)
     encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
     with blaming(path):
         groups = _groups(table)
-    study = _prepare(path, table, groups, plan, models, is_network=bool(encoding))
+    study = _prepare(path, table, groups, plan, models, rankers, is_network=bool(encoding))
     described = export.describe(study)
     described["settings"] |= {"label": table.label, "groups": getattr(groups, "name", None)}
     with claimed(out):
         if not overwrite:
-            _protect_results(out, described, plan.given() - {"models"})
+            _protect_results(out, described, plan.given() - {"models", "rankers"})
         sweep = search(study, compute, out / CHECKPOINTS, progress)
         content = {**described, **export.summarize(sweep), "encoding": encoding, **(notes or {})}
         content["seconds"] = content["seconds"] | sweep.seconds
@@ -80,7 +80,7 @@ def sweep_table(
 
 def sweep_files(plan: SweepPlan) -> list[str]:
     """The paths that a sweep may write within its folder."""
-    return [*all_files("sweep", plan.models), f"{CHECKPOINTS}/*"]
+    return [*all_files("sweep", plan.models, plan.rankers), f"{CHECKPOINTS}/*"]
 
 
 def _with_every_gpu(compute: Compute) -> Compute:
@@ -108,16 +108,18 @@ def _prepare(
     groups: pd.Series | None,
     plan: SweepPlan,
     models: dict[str, Model],
+    rankers: dict[str, Ranker],
     is_network: bool,
 ) -> Study:
     names, ranking = table.features.index, plan.ranking
-    order = names[read_ranking(ranking, names)] if ranking else Mrmr.within(plan.mrmr)
+    order = names[read_ranking(ranking, names)] if ranking else None
     with blaming(path):
         return prepare(
             table.values,
             table.rows[table.label],
             models,
             names=names,
+            rankers=rankers or None,
             ranking=order,
             groups=groups,
             degree=table.rows.get("degree") if is_network else None,
@@ -129,15 +131,17 @@ def _prepare(
 def _protect_results(out: Path, described: dict[str, Any], given: set[str]) -> None:
     """Refuse to replace anything that the checkpoints of this sweep could not bring back."""
     new = json.loads(to_json(described["settings"]))
+    del new["ranking"]["method"]  # Rankers come and go as models do.
     fixed = {key: value for key, value in new.items() if key not in _GRID}
     if (earlier := earlier_results(out, "sweep", fixed, given)) is None:
         return
     if earlier["identity"] != described["identity"]:
         raise refusal(out, "results from other data")
     old = earlier["settings"]
-    if old["models"].keys() - new["models"].keys() or any(old[key] != new[key] for key in _GRID):
+    tried = {*old["models"], *old.get("rankers", [old["ranking"]["method"]])}
+    if tried - {*new["models"], *new["rankers"]} or any(old[key] != new[key] for key in _GRID):
         log.info(
-            "%s: the results will cover the models and sizes asked for now; "
+            "%s: the results will cover the rankers, models and sizes asked for now; "
             "earlier ones stay in checkpoints/, and come back when asked for again",
             out,
         )

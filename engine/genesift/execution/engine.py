@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from genesift.device import Device
 from genesift.execution import jobs
@@ -36,7 +37,13 @@ class Engine:
         self.device = done.device
 
     def rank(
-        self, ranker: Ranker, folds: Sequence[int | None], top: int, stage: str
+        self,
+        ranker: Ranker,
+        folds: Sequence[int | None],
+        top: int,
+        always: np.ndarray,
+        names: pd.Index,
+        stage: str,
     ) -> list[Arrays]:
         """A ranking for each fold; None stands for all rows."""
         found: dict[int | None, Done] = {}
@@ -47,9 +54,11 @@ class Engine:
                 if len(done.arrays["order"]) >= top:
                     found[fold] = done
             if fold not in found:
-                missing[Job(jobs.rank, (ranker, fold, top), f"{key}-{top}")] = fold
+                missing[Job(jobs.rank, (ranker, fold, top, always, names), f"{key}-{top}")] = fold
         found.update((missing[job], done) for job, done in self._run(stage, list(missing)))
-        self.devices["ranking"].update(done.device for done in found.values())
+        self.devices["ranking"].update(
+            done.device if ranker.uses_gpu else "cpu" for done in found.values()
+        )
         return [
             {name: a if name == "constant" else a[:top] for name, a in found[fold].arrays.items()}
             for fold in folds
@@ -90,9 +99,9 @@ class Engine:
             keep(done)
         return scores
 
-    def fit(self, subsets: Mapping[str, tuple[Model, np.ndarray]]) -> dict[str, Arrays]:
+    def fit[Key](self, subsets: Mapping[Key, tuple[Model, np.ndarray]]) -> dict[Key, Arrays]:
         """Each model's state after training on all rows, with the given columns."""
-        found: dict[str, Arrays] = {}
+        found: dict[Key, Arrays] = {}
         missing = {}
         for name, (model, order) in subsets.items():
             key = f"{_folder(model)}/fit-{len(order)}"
@@ -114,7 +123,7 @@ class Engine:
             spent += job.cost
             self.progress(stage, spent, total)
             yield job, done
-        self.seconds[stage] = round(time.perf_counter() - start, 2)
+        self.seconds[stage] = round(self.seconds.get(stage, 0) + time.perf_counter() - start, 2)
 
 
 def _folder(model: Model) -> str:

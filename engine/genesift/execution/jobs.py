@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from genesift.device import Device
 from genesift.errors import InputError
@@ -24,9 +25,26 @@ def check(problem: Problem, device: Device, models: dict[str, Model], largest: i
     return {}
 
 
-def rank(problem: Problem, device: Device, ranker: Ranker, fold: int | None, top: int) -> Arrays:
+def rank(
+    problem: Problem,
+    device: Device,
+    ranker: Ranker,
+    fold: int | None,
+    top: int,
+    always: np.ndarray,
+    names: pd.Index,
+) -> Arrays:
     rows = None if fold is None else problem.folds[fold].train
-    ranking = ranker.rank(problem.X, problem.y, rows=rows, top=top, device=device)
+    ranking = ranker.rank(
+        problem.X,
+        problem.y,
+        rows=rows,
+        top=top,
+        always=always,
+        names=names,
+        seed=problem.seed,
+        device=device,
+    )
     return {name: array for name, array in vars(ranking).items() if name != "names"}
 
 

@@ -1,10 +1,11 @@
 """The options of rankings."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from genesift.options.base import Options, option
+from genesift.options.base import Options, Seeded, option
 
 MOST_STATES = 256
+RANKERS = "mrmr, relevance, forward, lasso, forest or lightgbm"
 
 
 class BinningOptions(Options):
@@ -41,3 +42,13 @@ class Top(Options):
     """Where a ranking stops."""
 
     top: int | None = option(None, "Stop after K features.  [default: all]", least=1, metavar="K")
+
+
+class RankPlan(Seeded, Always, Top):
+    """A ranking as the command line gives it, with the ranker by name."""
+
+    ranker: str = option("mrmr", f"{RANKERS}.", metavar="NAME")
+    settings: dict[str, Any] = option(
+        {}, "A setting of the ranker; may be repeated.", flag="--set", metavar="RANKER.KEY=VALUE"
+    )
+    mrmr: MrmrOptions = MrmrOptions()

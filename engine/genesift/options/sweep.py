@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from genesift.device import DeviceChoice
 from genesift.errors import InputError
-from genesift.options.base import Options, Seeded, Threads, option
-from genesift.options.ranking import MrmrOptions
+from genesift.options.base import Seeded, Threads, option
+from genesift.options.ranking import RANKERS, Always, MrmrOptions
 
 Protocol = Literal["honest", "paper"]
 Balance = Literal["auto", "model", "smote", "none"]
@@ -15,7 +15,7 @@ Metric = Literal["youden", "acc", "mcc", "f1", "macro_f1", "weighted_f1"]
 """The metrics that can choose the best size."""
 
 
-class SearchRules(Options):
+class SearchRules(Always):
     """Which subsets a sweep tries, and how it scores them."""
 
     protocol: Protocol = option("honest", "Rank inside each training fold, or once on all rows.")
@@ -78,19 +78,25 @@ class SweepPlan(Search):
         flag="--model",
         metavar="NAME",
     )
+    rankers: tuple[str, ...] = option(
+        (), f"{RANKERS}; may be repeated.  [default: mrmr]", flag="--ranker", metavar="NAME"
+    )
     settings: dict[str, Any] = option(
-        {}, "A model's setting; may be repeated.", flag="--set", metavar="MODEL.KEY=VALUE"
+        {},
+        "A model's or ranker's setting; may be repeated.",
+        flag="--set",
+        metavar="NAME.KEY=VALUE",
     )
     groups: str | None = option(
         None, "Rows that share this value stay in one fold.", metavar="COLUMN"
     )
-    ranking: Path | None = option(None, "Use this order of features, not mRMR's.")
+    ranking: Path | None = option(None, "Use this order of features, not a ranker's.")
     mrmr: MrmrOptions = MrmrOptions()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.ranking is not None:
-            if unused := self.mrmr.changed():
+            if unused := [*self.mrmr.changed(), *["ranker"] * bool(self.rankers)]:
                 raise InputError(f"{', '.join(unused)} has no effect, since a ranking is given")
             self.allow_given_ranking()
 

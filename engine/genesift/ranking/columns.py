@@ -34,7 +34,7 @@ class ScaledColumns:
     def of(cls, X: Matrix, rows: np.ndarray, device: Device = "cpu") -> "ScaledColumns":
         """These rows of `X`. They stay on the host if the device has no room for them."""
         block = gather_columns(X, rows, np.arange(X.shape[1])) if is_sparse(X) else X[rows]
-        scaling = Scaling.fit(block)
+        scaling = Scaling.fit(block, repair=True)
         values, xp = scaling.apply(block).T, namespace(device)
         if xp is not np and 8 * len(rows) * X.shape[1] < free_memory(xp):
             on_card = xp.empty(values.shape, xp.float32)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from genesift.device import DeviceChoice
+from genesift.host import entry_point
 from genesift.options.base import Options, option
 from genesift.progress import Progress, silent
 from genesift.ranking.base import Ranker, Training, rank_with
@@ -94,6 +95,7 @@ def _likely_picks(fit: Fit, test: ScoreTest, gains: np.ndarray, known: set[int])
     return np.array([column for column in dict.fromkeys(likely) if column not in known][:LANES])
 
 
+@entry_point
 def forward(
     X: Any,
     y: Any,
@@ -101,6 +103,7 @@ def forward(
     *,
     always: Any = (),
     device: DeviceChoice = "auto",
+    threads: int | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Ranking:
@@ -117,6 +120,8 @@ def forward(
     always : sequence of str or int
         Features that are in the regression from the start, and are not ranked.
     device : {"auto", "cpu", "gpu"}
+    threads : int, optional
+        The most cores to use.
     progress : callable, optional
         Called with a stage's name, the work done and the total work.
     **options

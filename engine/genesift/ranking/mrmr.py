@@ -22,6 +22,7 @@ class Mrmr(MrmrOptions, Binning, Ranker):
     """The mRMR ranker, with the settings of `MrmrOptions`."""
 
     name = "mrmr"
+    version = 2
     uses_gpu = True
     _uninformative = "constant after binning"
 
@@ -75,6 +76,8 @@ def mrmr(
     always : sequence of str or int
         Features that count as chosen already, and are not ranked.
     device : {"auto", "cpu", "gpu"}
+    threads : int, optional
+        The most cores to use.
     progress : callable, optional
         Called with a stage's name, the work done and the total work.
     **options

@@ -5,6 +5,7 @@ from typing import Any
 
 from genesift.device import DeviceChoice
 from genesift.errors import InputError, require_choice
+from genesift.host import entry_point
 from genesift.options.base import Seeded
 from genesift.progress import Progress, silent
 from genesift.ranking.base import Ranker, rank_with
@@ -77,6 +78,7 @@ def _as_ranker(ranker: Any, seed: int) -> tuple[str, Ranker]:
     return type(ranker).__name__, Importance(ranker, seed)
 
 
+@entry_point
 def rank(
     X: Any,
     y: Any,
@@ -86,6 +88,7 @@ def rank(
     always: Any = (),
     seed: int = 0,
     device: DeviceChoice = "auto",
+    threads: int | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Ranking:
@@ -107,6 +110,8 @@ def rank(
     seed : int
         For a ranker that draws random numbers.
     device : {"auto", "cpu", "gpu"}
+    threads : int, optional
+        The most cores to use.
     progress : callable, optional
         Called with a stage's name, the work done and the total work.
     **settings

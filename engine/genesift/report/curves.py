@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from genesift.report.canvas import GREY, INK, add_legend, colour, panel, shortened
@@ -14,21 +15,31 @@ from genesift.report.folder import Predictions, Summary
 from genesift.report.words import METRIC_NAMES, sentence_case
 
 _MOST_DOTS = 40
+_DASHES = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
 
 
 def ifs_overview(curve: pd.DataFrame, summary: Summary) -> Axes:
-    """Every model's curve, both passes together."""
-    metric, models = summary["settings"]["metric"], summary["models"]
-    axes = panel("IFS curves", legend_rows=-(-len(models) // 3))
-    entries = []
-    for index, (name, model) in enumerate(models.items()):
-        own = curve[curve["model"] == name]
-        (line,) = axes.plot(own["size"], own[metric], color=colour(index), linewidth=0.9)
-        axes.plot(model["best_size"], model[metric], "o", color=colour(index), mec="w", zorder=3)
-        entries.append((line, name))
+    """Every model's curve under every ranker, both passes together."""
+    metric, models = summary["settings"]["metric"], list(summary["models"])
+    rankers = curve["ranker"].unique().tolist()
+    # Colours tell the models apart, as in the other figures, unless there is only one.
+    coloured, dashed = (models, rankers) if len(models) > 1 else (rankers, models)
+    n_entries = len(coloured) + len(dashed) * (len(dashed) > 1)
+    axes = panel("IFS curves", legend_rows=-(-n_entries // 3))
+    for pair, own in curve.groupby(["model", "ranker"], sort=False):
+        by_colour, by_dashes = pair if len(models) > 1 else pair[::-1]
+        tone, peak = colour(coloured.index(by_colour)), own.loc[own[metric].idxmax()]
+        axes.plot(own["size"], own[metric], color=tone, lw=0.9, ls=_dashes(dashed.index(by_dashes)))
+        axes.plot(peak["size"], peak[metric], "o", color=tone, mec="w", zorder=3)
+    entries = [(Line2D([], [], color=colour(i), lw=0.9), name) for i, name in enumerate(coloured)]
+    entries += [(Line2D([], [], color=INK, lw=0.9, ls=_dashes(i)), n) for i, n in enumerate(dashed)]
     _size_axis(axes, curve["size"], METRIC_NAMES[metric], logarithmic=True)
-    add_legend(axes, entries, columns=3)
+    add_legend(axes, entries[:n_entries], columns=3)
     return axes
+
+
+def _dashes(index: int) -> Any:
+    return _DASHES[index % len(_DASHES)]
 
 
 def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) -> Axes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,17 @@ MOST_CATEGORIES = 20
 
 def sweep_page(folder: Path, summary: Summary) -> Page:
     models, winner = summary["models"], summary["winner"]["model"]
-    curve, ranking = read_tsv(folder / "curve.tsv"), read_ranking(folder)
+    curve, rankers = read_curve(folder, summary), rankers_of(summary)
+    used = {name: model.get("ranker", next(iter(rankers))) for name, model in models.items()}
+    best_curves = curve[curve["ranker"] == curve["model"].map(used)]
+    ranking = read_ranking(folder)
     predictions = read_predictions(folder, summary, summary["settings"]["positive"])
     confusions = {name: predictions.confusion(name) for name in models}
-    categories = category_counts(ranking, {name: models[name]["best_size"] for name in models})
+    alike = {name: models[name]["best_size"] for name in models if used[name] == used[winner]}
+    categories = category_counts(ranking, alike)
     figures = {
         "estimates": _estimates(summary),
-        **_ifs_figures(curve, summary),
+        **_ifs_figures(curve, best_curves, summary),
         "roc": curves.roc_curves(predictions, models),
         "confusion": charts.confusion_matrix(confusions[winner], predictions.classes, winner),
     }
@@ -34,13 +39,28 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
         "summary": summary,
         "names": class_names(summary),
         "chance": chance_score(summary),
-        "sizes": {name: _sizes_tried(own) for name, own in curve.groupby("model")},
+        "sizes": {name: _sizes_tried(own) for name, own in best_curves.groupby("model")},
+        "rankers": rankers,
+        "used": used,
+        "peaks": _peaks(curve, summary["settings"]["metric"]),
         "ranking": ranking,
         "categories": categories,
         "confusions": confusions,
         "rules": read_tsv(folder / "rules.tsv", text="class") if "tree" in models else None,
     }
     return Page("sweep.html", content, figures)
+
+
+def rankers_of(summary: Summary) -> dict[str, dict[str, Any]]:
+    """Each ranker's settings, by its name. The first summaries knew one ranker only."""
+    settings = dict(summary["settings"]["ranking"])
+    return summary["settings"].get("rankers") or {settings.pop("method"): settings}
+
+
+def read_curve(folder: Path, summary: Summary) -> pd.DataFrame:
+    """curve.tsv, always with its column `ranker`."""
+    curve = read_tsv(folder / "curve.tsv")
+    return curve if "ranker" in curve else curve.assign(ranker=next(iter(rankers_of(summary))))
 
 
 def chance_score(summary: Summary) -> float:
@@ -78,10 +98,19 @@ def _estimates(summary: Summary) -> Axes:
     )
 
 
-def _ifs_figures(curve: pd.DataFrame, summary: Summary) -> dict[str, Axes]:
-    figures = {"ifs": curves.ifs_overview(curve, summary)} if len(summary["models"]) > 1 else {}
+def _peaks(curve: pd.DataFrame, metric: str) -> list[dict[str, Any]]:
+    """The highest point of each model's curve under each ranker."""
+    pairs = curve.groupby(["ranker", "model"], sort=False)
+    return curve.loc[pairs[metric].idxmax()].to_dict("records")
+
+
+def _ifs_figures(
+    curve: pd.DataFrame, best_curves: pd.DataFrame, summary: Summary
+) -> dict[str, Axes]:
+    is_several = len(summary["models"]) > 1 or curve["ranker"].nunique() > 1
+    figures = {"ifs": curves.ifs_overview(curve, summary)} if is_several else {}
     for name in summary["models"]:
-        own = curve[curve["model"] == name]
+        own = best_curves[best_curves["model"] == name]
         figures[f"ifs-{name}"] = curves.ifs_pass(own, summary, name, fine=False)
         if (own["search_pass"] == 2).any():
             figures[f"ifs-{name}-fine"] = curves.ifs_pass(own, summary, name, fine=True)

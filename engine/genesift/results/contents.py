@@ -38,10 +38,10 @@ def report_files(study: str, models: Iterable[str] = ()) -> list[str]:
     return [REPORT, *(f"figures/{name}.{kind}" for name in figures for kind in ("svg", "png"))]
 
 
-def all_files(study: str, models: Iterable[str] = ()) -> list[str]:
-    """`result_files` and `report_files`."""
-    models = list(models)
-    return result_files(study, models) + report_files(study, models)
+def all_files(study: str, models: Iterable[str] = (), rankers: Iterable[str] = ()) -> list[str]:
+    """`result_files` and `report_files`, and the rankings of several `rankers`."""
+    models, rankings = list(models), ["rankings.tsv"] * (len(set(rankers)) > 1)
+    return result_files(study, models) + report_files(study, models) + rankings
 
 
 def stage_files(stage: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """From the models' curves to a sweep's findings: estimates, the winner and baselines."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,73 +14,68 @@ from genesift.evaluation.estimate import (
 )
 from genesift.evaluation.folds import tested_rows
 from genesift.evaluation.metrics import decisions, evaluate
-from genesift.execution.engine import Engine
 from genesift.models.fitted import Fitted
 from genesift.sweep import baselines
+from genesift.sweep.candidates import Candidate, Candidates, Curve, Rankings
 from genesift.sweep.outcome import ModelSweep, Sweep
 from genesift.sweep.study import Study
 
 _STABILITY_TOP = 100
 
 
-class Curve(NamedTuple):
-    """One model's metrics and out-of-fold scores, by ascending size."""
+def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Sweep:
+    """Pick each model's best ranker and size, and the best model, and allow for those choices.
 
-    table: pd.DataFrame
-    scores: np.ndarray
-    best: int
-    """The position of the best size."""
-
-    @property
-    def best_size(self) -> int:
-        return int(self.table["size"][self.best])
-
-
-class Rankings(NamedTuple):
-    table: pd.DataFrame
-    order: np.ndarray
-    """From all rows."""
-    by_fold: list[np.ndarray]
-    """Each fold's own order; empty if the folds share `order`."""
-
-
-def conclude(
-    study: Study,
-    rankings: Rankings,
-    swept: dict[str, Curve],
-    fitted: dict[str, Fitted],
-    engine: Engine,
-) -> Sweep:
+    Parameters
+    ----------
+    candidates : Candidates
+    swept : dict
+        A curve for each pair of a ranker and a model.
+    """
+    study, engine = candidates.study, candidates.engine
     rows, search = tested_rows(study.problem.folds), study.search
     units = rows if study.groups is None else study.groups[rows]
     n_classes = study.problem.n_classes
     bootstrap = Bootstrap(study.truth, units, n_classes, study.positive, search.metric, search.seed)
-    resampled = {name: bootstrap.resample(decisions(curve.scores)) for name, curve in swept.items()}
-    models = {name: _assess(study, swept[name], resampled[name], fitted[name]) for name in swept}
-    # Between equal models, the one with fewer features wins.
-    by_size = sorted(models, key=lambda name: models[name].best_size)
-    peaks = np.array([models[name].metrics[search.metric] for name in by_size])
-    winner = by_size[best_index(peaks)]
+    # Between equal curves, the one with fewer features wins.
+    by_size = sorted(swept, key=lambda pair: swept[pair].best_size)
+    resampled = {pair: bootstrap.resample(decisions(swept[pair].scores)) for pair in by_size}
 
-    ranking, top = rankings.table, None
-    if rankings.by_fold:
-        top = min(models[winner].best_size, _STABILITY_TOP)
-        shares = baselines.stability(rankings.order, rankings.by_fold, top)
-        ranking = ranking.assign(stability=shares)
+    def best_of(pairs: list[tuple[str, str]]) -> Candidate:
+        peaks = [swept[pair].table[search.metric].max() for pair in pairs]
+        best = pairs[best_index(np.array(peaks))]
+        return Candidate(*best, swept[best].best_size)
+
+    rivals = {name: [pair for pair in by_size if pair[1] == name] for name in study.models}
+    chosen, winner = {name: best_of(rivals[name]) for name in rivals}, best_of(by_size)
+    fitted = candidates.fit(chosen.values())
+    models = {
+        name: _assess(
+            study,
+            one,
+            swept[one.ranker, name],
+            {pair: resampled[pair] for pair in rivals[name]},
+            fitted[one],
+        )
+        for name, one in chosen.items()
+    }
+
+    top = min(winner.size, _STABILITY_TOP) if candidates.rankings[winner.ranker].by_fold else None
     families = None
     if study.clusters is not None:
-        best = {name: curve.scores[curve.best] for name, curve in swept.items()}
+        best = {name: model.best_scores for name, model in models.items()}
         families = baselines.without_families(study.problem, study.clusters, best)
     return Sweep(
         search=search,
         labels=study.labels,
         positive=study.positive,
         folds=study.problem.folds,
-        ranking=ranking,
+        rankings={name: _with_stability(one, top) for name, one in candidates.rankings.items()},
         stability_top=top,
+        curves={pair: curve.table for pair, curve in swept.items()},
         models=models,
-        winner=winner,
-        corrected=winner_estimate({name: resampled[name] for name in by_size}),
+        winner=winner.model,
+        corrected=winner_estimate(resampled),
         baselines=_baselines(study),
         families=families,
         devices={stage: "+".join(sorted(used)) for stage, used in engine.devices.items()},
@@ -88,10 +83,26 @@ def conclude(
     )
 
 
-def _assess(study: Study, curve: Curve, resampled: Resampled, fitted: Fitted) -> ModelSweep:
-    error, estimate = resampled.standard_error(curve.best), resampled.estimate()
+def _with_stability(rankings: Rankings, top: int | None) -> pd.DataFrame:
+    if top is None:
+        return rankings.table
+    return rankings.table.assign(
+        stability=baselines.stability(rankings.order, rankings.by_fold, top)
+    )
+
+
+def _assess(
+    study: Study,
+    chosen: Candidate,
+    curve: Curve,
+    resampled: dict[tuple[str, str], Resampled],
+    fitted: Fitted,
+) -> ModelSweep:
+    error = resampled[chosen.ranker, chosen.model].standard_error(curve.best)
+    estimate = winner_estimate(resampled)
     compact = compact_index(curve.table[study.search.metric].to_numpy(), error)
     return ModelSweep(
+        ranker=chosen.ranker,
         curve=curve.table,
         scores=curve.scores,
         best_size=curve.best_size,

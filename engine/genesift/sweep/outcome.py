@@ -15,6 +15,9 @@ from genesift.options.sweep import Search
 
 @dataclass(frozen=True, eq=False)
 class ModelSweep:
+    """One model's results, on the subsets of the ranker with which it did best."""
+
+    ranker: str
     curve: pd.DataFrame
     """Per size: every metric, and `search_pass`, which is 2 for sizes tried around the best."""
     scores: np.ndarray
@@ -24,28 +27,37 @@ class ModelSweep:
     """The smallest size within one standard error of the best."""
     standard_error: float
     estimate: float
-    """The chosen metric, corrected for picking the best size."""
+    """The chosen metric, corrected for picking the best size and ranker."""
     interval: tuple[float, float]
     metrics: dict[str, Any]
     """The uncorrected metrics at the best size."""
     fitted: Fitted
     """Trained on all rows, at the best size."""
 
+    @property
+    def best_scores(self) -> np.ndarray:
+        """`scores` at the best size: predictions × classes."""
+        return self.scores[self.curve["size"].searchsorted(self.best_size)]
+
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """What `ifs` returns. Sizes and rankings leave out the features of `search.always`."""
+
     search: Search
     labels: Labels
     positive: int | None
     """The positive class's position in `labels.classes`."""
     folds: list[Fold]
-    ranking: pd.DataFrame
-    """Made on all rows. `stability` is the share of folds with the feature in their own top."""
+    rankings: dict[str, pd.DataFrame]
+    """By ranker, from all rows. A feature's `stability` is how often the folds' tops hold it."""
     stability_top: int | None
+    curves: dict[tuple[str, str], pd.DataFrame]
+    """By ranker and model."""
     models: dict[str, ModelSweep]
     winner: str
     corrected: Estimate
-    """The winner's metric, corrected for picking the model and the size together."""
+    """The winner's metric, corrected for picking the ranker, the model and the size together."""
     baselines: dict[str, dict[str, Any]]
     families: dict[str, Any] | None
     """Youden's J without the large clusters, where there are any."""
@@ -54,7 +66,13 @@ class Sweep:
     seconds: dict[str, float]
 
     @property
+    def ranking(self) -> pd.DataFrame:
+        """The winner's ranking."""
+        return self.rankings[self.best.ranker]
+
+    @property
     def best(self) -> ModelSweep:
+        """The winner's results."""
         return self.models[self.winner]
 
     @property
@@ -63,6 +81,7 @@ class Sweep:
 
     @property
     def features(self) -> pd.Index:
+        """The winner's features: those of `always`, then the best first."""
         return self.best.fitted.features
 
     @property
@@ -80,8 +99,10 @@ class Sweep:
 
     @property
     def curve(self) -> pd.DataFrame:
-        curves = {name: model.curve for name, model in self.models.items()}
-        return pd.concat(curves, names=["model"]).reset_index(0).reset_index(drop=True)
+        """Every metric, for each model, ranker and size."""
+        keyed = {(model, ranker): curve for (ranker, model), curve in self.curves.items()}
+        table = pd.concat(keyed, names=["model", "ranker"]).reset_index("model")
+        return table.assign(ranker=table.index.get_level_values("ranker")).reset_index(drop=True)
 
     def rules(self, model: str = "tree") -> pd.DataFrame:
         """If-then rules of a swept `tree`, at its best size."""

@@ -1,6 +1,7 @@
 """Checking a sweep's inputs, once, before any work."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -12,13 +13,14 @@ import pandas as pd
 from genesift.arrays import Labels, as_codes, as_labels, as_matrix, from_device
 from genesift.errors import InputError, listing
 from genesift.evaluation.folds import Fold, check_folds, make_folds, tested_rows
-from genesift.execution.checkpoints import fingerprint
+from genesift.execution.checkpoints import fingerprint, versioned
 from genesift.execution.problem import Problem, require_memory
 from genesift.models.base import Model
 from genesift.models.registry import as_models
 from genesift.options.sweep import Search
-from genesift.ranking.base import Ranker
+from genesift.ranking.base import Ranker, always_positions
 from genesift.ranking.mrmr import Mrmr
+from genesift.ranking.registry import as_rankers, is_ranker
 from genesift.ranking.result import Ranking
 from genesift.sweep.sizes import first_sizes, largest_size
 
@@ -30,8 +32,10 @@ class Study:
     problem: Problem
     search: Search
     models: dict[str, Model]
-    ranking: Ranker | np.ndarray
-    """What ranks the columns, or their given order."""
+    rankers: Mapping[str, Ranker | np.ndarray]
+    """What ranks the columns; or their order, under the name "given"."""
+    always: np.ndarray
+    """The columns that are in every subset. Rankings and sizes leave them out."""
     largest: int
     names: pd.Index
     labels: Labels
@@ -47,8 +51,19 @@ class Study:
 
     @cached_property
     def identity(self) -> str:
-        """Changes with anything, beyond a model's own settings, that changes its scores."""
-        return fingerprint(self.problem, self.ranking, self.search.protocol)
+        """Changes with the data, the folds, and the settings of mRMR or the given order."""
+        covariates = [self.always] if len(self.always) else []
+        return fingerprint(self.problem, self._basic_ranker, self.search.protocol, *covariates)
+
+    def folder_of(self, name: str) -> str:
+        """Where a ranker's checkpoints lie. Adding a ranker leaves the others' where they are."""
+        if (ranker := self.rankers[name]) is self._basic_ranker:
+            return versioned(self.identity, ranker)
+        return f"{self.identity}/{versioned(f'by-{fingerprint(ranker)}', ranker)}"
+
+    @cached_property
+    def _basic_ranker(self) -> Ranker | np.ndarray:
+        return next((r for r in self.rankers.values() if isinstance(r, Mrmr | np.ndarray)), Mrmr())
 
 
 def prepare(
@@ -57,6 +72,7 @@ def prepare(
     models: Any,
     *,
     names: pd.Index | None = None,
+    rankers: Any = None,
     ranking: Any = None,
     groups: Any = None,
     degree: Any = None,
@@ -78,10 +94,14 @@ def prepare(
     if degree is not None:
         degree = as_matrix(np.reshape(np.asarray(from_device(degree)), (n_rows, 1)))[0]
 
-    ranker = _ranker(ranking, names, search)
-    largest = largest_size(search, len(ranker if isinstance(ranker, np.ndarray) else names))
+    always = always_positions(search.always, names)
+    orders = _rankers(rankers, ranking, names, always, search)
+    given = [len(order) for order in orders.values() if isinstance(order, np.ndarray)]
+    largest = largest_size(search, min([len(names) - len(always), *given]))
     folds = _folds(splits, search, matrix, labels, groups)
-    n_sizes = sum(len(first_sizes(search, model, largest)) for model in named.values())
+    n_sizes = len(orders) * sum(
+        len(first_sizes(search, model, largest)) for model in named.values()
+    )
     n_scores = n_sizes * len(tested_rows(folds)) * len(labels.classes)
     require_memory(8 * n_scores, f"the out-of-fold scores of {n_sizes:,} subsets")
     if positive is not None:
@@ -89,7 +109,18 @@ def prepare(
     n_classes = len(labels.classes)
     problem = Problem(matrix, labels.codes, n_classes, folds, search.correction, search.seed)
     return Study(
-        problem, search, named, ranker, largest, names, labels, positive, groups, degree, clusters
+        problem,
+        search,
+        named,
+        orders,
+        always,
+        largest,
+        names,
+        labels,
+        positive,
+        groups,
+        degree,
+        clusters,
     )
 
 
@@ -107,17 +138,20 @@ def _folds(
     return check_folds(splits, labels, groups)
 
 
-def _ranker(ranking: Any, names: pd.Index, search: Search) -> Ranker | np.ndarray:
+def _rankers(
+    rankers: Any, ranking: Any, names: pd.Index, always: np.ndarray, search: Search
+) -> Mapping[str, Ranker | np.ndarray]:
     if ranking is None:
-        return Mrmr()
-    if hasattr(ranking, "fit"):
-        from genesift.ranking.importance import Importance
-
-        return Importance(ranking, search.seed)
-    if isinstance(ranking, pd.Series | pd.DataFrame) or not hasattr(ranking, "rank"):
-        search.allow_given_ranking()
-        return _positions(ranking, names)
-    return ranking
+        return as_rankers(Mrmr() if rankers is None else rankers, search.seed)
+    if rankers is not None:
+        raise InputError("rankers cannot be combined with a ranking")
+    if not isinstance(ranking, pd.DataFrame) and is_ranker(ranking):
+        return as_rankers(ranking, search.seed)
+    search.allow_given_ranking()
+    order = _positions(ranking, names)
+    if not len(order := order[~np.isin(order, always)]):
+        raise InputError("the ranking holds nothing but the features of always")
+    return {"given": order}
 
 
 def _positions(ranking: Any, names: pd.Index) -> np.ndarray:
