@@ -34,6 +34,8 @@ class Split:
     device: Device = "cpu"
     repair: bool = True
     """Whether scaling mends columns first. A model that refits on use keeps its own answer."""
+    n_synthetic: int = 0
+    """How many of the last training rows SMOTE made up."""
 
     @property
     def labels(self) -> np.ndarray:

@@ -18,8 +18,20 @@ Intervals = dict[int, tuple[float, float]]
 def rules(state: State, feature_names: Sequence[object], classes: Sequence[object]) -> pd.DataFrame:
     """One rule for each leaf, the best supported first; every row meets exactly one.
 
-    `feature_names` are in rank order. `support` counts the training rows that meet `rule`, and
-    `precision` is the share of them that are in `class`, the tree's prediction.
+    Parameters
+    ----------
+    state : dict of ndarray
+        A fitted tree.
+    feature_names : sequence
+        In rank order.
+    classes : sequence
+        The labels that the class codes stand for.
+
+    Returns
+    -------
+    DataFrame
+        `support` counts the training rows that meet `rule`, without SMOTE's synthetic ones, and
+        `precision` is the share of them that are in `class`, the tree's prediction.
     """
     names, labels = list(feature_names), list(classes)
     nodes = checked_nodes(state, len(names))
@@ -29,11 +41,11 @@ def rules(state: State, feature_names: Sequence[object], classes: Sequence[objec
         raise InputError(f"expected {nodes.counts.shape[1]} classes, not {len(labels)}")
     rows = []
     for leaf, intervals in _leaves(nodes):
-        counts = nodes.counts[leaf]
-        winner = int(np.argmax(counts * state["class_weights"]))
+        winner = int(np.argmax(nodes.counts[leaf] * state["class_weights"]))
+        counts = state.get("real_counts", nodes.counts)[leaf]
         conditions = [_condition(names[column], *bounds) for column, bounds in intervals.items()]
         rule = " and ".join(conditions) or "always"
-        rows.append((rule, labels[winner], counts.sum(), counts[winner] / counts.sum()))
+        rows.append((rule, labels[winner], counts.sum(), counts[winner] / max(counts.sum(), 1)))
     table = pd.DataFrame(rows, columns=["rule", "class", "support", "precision"])
     return table.sort_values("support", ascending=False, kind="stable", ignore_index=True)
 
