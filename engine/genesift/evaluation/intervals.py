@@ -16,7 +16,9 @@ def critical_value(n_units: int) -> float:
 def interval(
     value: float, error: float, reach: float, scorer: Scorer, rows: np.ndarray, units: np.ndarray
 ) -> Interval:
-    """Wilson's interval at the sample size that the error implies (Korn and Graubard 1998).
+    """The interval `value ± reach × error`, widened to Wilson's where that reaches further.
+
+    Near a perfect score, or with few groups, the error itself can be 0 by chance.
 
     Parameters
     ----------
@@ -25,7 +27,7 @@ def interval(
     reach : float
         How many standard errors the interval spans on either side.
     scorer : Scorer
-        Tells the metric's range. A user's function has none, and gets a symmetric interval.
+        Tells the metric's range. A user's function has none, and its interval is not widened.
     rows, units : ndarray of shape (n_predictions,)
         The row, and the row or group, behind each prediction.
 
@@ -33,20 +35,19 @@ def interval(
     -------
     low, high : float
     """
+    low, high = value - reach * error, value + reach * error
     if scorer.name == CUSTOM:
-        return value - reach * error, value + reach * error
+        return low, high
     is_centred = scorer.name in ("youden", "mcc")
     floor = min(value, -1 / (len(scorer.classes) - 1) if is_centred else 0)
     share = float(np.clip((value - floor) / (1 - floor), 0, 1))
     variance = share * (1 - share)
     # A perfect score does not show how alike a group's rows are, so each group counts once.
     trials = _trials(scorer, rows if variance > 1e-9 else units)
-    if variance > 1e-9 and error > 0:
-        trials = min(trials, variance / (error / (1 - floor)) ** 2)
     pull = reach**2 / trials
     half = np.sqrt(pull * variance + pull**2 / 4)
-    low, high = floor + (1 - floor) * (share + pull / 2 + np.array([-half, half])) / (1 + pull)
-    return float(np.clip(low, floor, value)), float(max(min(high, 1), value))
+    wilson = floor + (1 - floor) * (share + pull / 2 + np.array([-half, half])) / (1 + pull)
+    return float(max(min(low, wilson[0]), floor)), float(max(min(max(high, wilson[1]), 1), value))
 
 
 def _trials(scorer: Scorer, units: np.ndarray) -> float:
