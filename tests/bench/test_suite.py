@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,7 @@ def test_every_benchmark_lists_its_cases(tmp_path, quick):
     for name in NAMES:
         cases = import_module(f"bench.stages.{name}").cases(Options(None, tmp_path, "cpu", quick))
         assert all(map(callable, cases))
+        assert cases or (name == "fold_changes" and not find_spec("pydeseq2")), name
 
 
 def test_the_command_checks_and_times_through_both_interfaces(tmp_path):
