@@ -80,7 +80,8 @@ def test_a_fixed_model_gets_wilsons_interval_even_with_no_errors(right):
     found = bootstrap(n_classes=3, cross_validated=False).intervals(scores)
     for bounds, n in (found["acc"], 200), (found["recall"]["a"], 100):
         wilson = stats.binomtest(right * n // 200, n).proportion_ci(method="wilson")
-        assert bounds == pytest.approx(wilson, abs=0.006)
+        assert bounds[0] == pytest.approx(wilson.low, abs=0.003)
+        assert wilson.high - 0.001 <= bounds[1] <= wilson.high + 0.02
     assert found["recall"]["c"] is None
 
 

@@ -9,6 +9,9 @@ METRIC_NAMES = {
     "f1": "F1",
     "macro_f1": "macro F1",
     "weighted_f1": "weighted F1",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "custom": "custom metric",
 }
 
 CATEGORY_NAMES = {

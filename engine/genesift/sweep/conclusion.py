@@ -5,15 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.evaluation.estimate import (
-    Bootstrap,
-    Resampled,
-    best_index,
-    compact_index,
-    winner_estimate,
-)
+from genesift.evaluation.bootstrap import Bootstrap, Resampled
+from genesift.evaluation.estimate import Estimate, best_index, compact_index
 from genesift.evaluation.folds import tested_rows
-from genesift.evaluation.metrics import decisions, evaluate
+from genesift.evaluation.scoring import Scorer
 from genesift.models.fitted import Fitted
 from genesift.sweep import baselines
 from genesift.sweep.candidates import Candidate, Candidates, Curve, Rankings
@@ -33,28 +28,32 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         A curve for each pair of a ranker and a model.
     """
     study, engine = candidates.study, candidates.engine
-    rows, search = tested_rows(study.problem.folds), study.search
-    units = rows if study.groups is None else study.groups[rows]
-    n_classes = study.problem.n_classes
-    bootstrap = Bootstrap(study.truth, units, n_classes, study.positive, search.metric, search.seed)
+    scorer = Scorer(study.truth, study.labels.classes, study.positive, study.search.metric)
+    bootstrap = Bootstrap(scorer, tested_rows(study.problem.folds), study.groups, study.search.seed)
     # Between equal curves, the one with fewer features wins.
     by_size = sorted(swept, key=lambda pair: swept[pair].best_size)
-    resampled = {pair: bootstrap.resample(decisions(swept[pair].scores)) for pair in by_size}
+    resampled = {pair: bootstrap.resample(swept[pair].scores) for pair in by_size}
 
     def best_of(pairs: list[tuple[str, str]]) -> Candidate:
-        peaks = [swept[pair].table[search.metric].max() for pair in pairs]
+        peaks = [resampled[pair].measured.max() for pair in pairs]
         best = pairs[best_index(np.array(peaks))]
         return Candidate(*best, swept[best].best_size)
+
+    def estimate(pairs: list[tuple[str, str]]) -> Estimate:
+        sizes = np.concatenate([swept[pair].table["size"] for pair in pairs])
+        joined = Resampled.join(resampled[pair] for pair in pairs)
+        return bootstrap.estimate(joined[np.argsort(sizes, kind="stable")])
 
     rivals = {name: [pair for pair in by_size if pair[1] == name] for name in study.models}
     chosen, winner = {name: best_of(rivals[name]) for name in rivals}, best_of(by_size)
     fitted = candidates.fit(chosen.values())
     models = {
         name: _assess(
-            study,
+            scorer,
             one,
             swept[one.ranker, name],
-            {pair: resampled[pair] for pair in rivals[name]},
+            resampled[one.ranker, name],
+            estimate(rivals[name]),
             fitted[one],
         )
         for name, one in chosen.items()
@@ -66,7 +65,7 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         best = {name: model.best_scores for name, model in models.items()}
         families = baselines.without_families(study.problem, study.clusters, best)
     return Sweep(
-        search=search,
+        search=study.search,
         labels=study.labels,
         positive=study.positive,
         folds=study.problem.folds,
@@ -75,8 +74,8 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         curves={pair: curve.table for pair, curve in swept.items()},
         models=models,
         winner=winner.model,
-        corrected=winner_estimate(resampled),
-        baselines=_baselines(study),
+        corrected=estimate(by_size),
+        baselines=_baselines(study, scorer),
         families=families,
         devices={stage: "+".join(sorted(used)) for stage, used in engine.devices.items()},
         seconds=engine.seconds,
@@ -92,35 +91,30 @@ def _with_stability(rankings: Rankings, top: int | None) -> pd.DataFrame:
 
 
 def _assess(
-    study: Study,
+    scorer: Scorer,
     chosen: Candidate,
     curve: Curve,
-    resampled: dict[tuple[str, str], Resampled],
+    resampled: Resampled,
+    estimate: Estimate,
     fitted: Fitted,
 ) -> ModelSweep:
-    error = resampled[chosen.ranker, chosen.model].standard_error(curve.best)
-    estimate = winner_estimate(resampled)
-    compact = compact_index(curve.table[study.search.metric].to_numpy(), error)
+    compact = int(compact_index(resampled.measured, resampled.errors))
     return ModelSweep(
         ranker=chosen.ranker,
         curve=curve.table,
         scores=curve.scores,
         best_size=curve.best_size,
         compact_size=int(curve.table["size"][compact]),
-        standard_error=error,
+        standard_error=float(resampled.errors[curve.best]),
         estimate=estimate.value,
         interval=estimate.interval,
-        metrics=_evaluate(study, curve.scores[curve.best]),
+        metrics=scorer.evaluate(curve.scores[curve.best]),
         fitted=fitted,
     )
 
 
-def _baselines(study: Study) -> dict[str, dict[str, Any]]:
+def _baselines(study: Study, scorer: Scorer) -> dict[str, dict[str, Any]]:
     scores = {"majority": baselines.majority_scores(study.problem.y, study.problem.folds)}
     if study.degree is not None:
         scores["degree"] = baselines.degree_scores(study.problem, study.degree)
-    return {name: _evaluate(study, baseline) for name, baseline in scores.items()}
-
-
-def _evaluate(study: Study, scores: np.ndarray) -> dict[str, Any]:
-    return evaluate(study.truth, scores, study.labels.classes, study.positive)
+    return {name: scorer.evaluate(baseline) for name, baseline in scores.items()}
