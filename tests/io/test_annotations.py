@@ -1,7 +1,10 @@
+import pandas as pd
 import pytest
 
 from genesift.errors import InputError
+from genesift.features.memberships import memberships
 from genesift.io.genes.annotations import read_gaf, read_gene2go, read_gmt, read_kegg
+from genesift.io.genes.identifiers import Identifiers
 from genesift.io.genes.ontology import read_ontology
 
 OBO = """format-version: 1.2
@@ -146,7 +149,7 @@ def test_bad_files(saved, ontology):
         "not valid OBO": lambda: read_ontology(saved("f", OBO + "\n[Ter")),
         "OBO file is needed": lambda: read_ontology(links),
         "a GAF has 17": lambda: read_gaf(links, ontology),
-        "Expected 17": lambda: read_gaf(saved("f", gaf(*[("g", "", "GO:A")] * 9)[:-9]), ontology),
+        "but 17 are": lambda: read_gaf(saved("f", gaf(*[("g", "", "GO:A")] * 9)[:-9]), ontology),
         "none of its terms": lambda: read_gaf(saved("f", gaf(("g", "", "HP:1"))), ontology),
         "line 2": lambda: read_kegg(saved("f", "hsa:1\tpath:hsa00010\nhsa:2\tpath:hsa0")),
         "names none": lambda: read_kegg(links, saved("f", "hsa00020\tOther\n")),
@@ -156,3 +159,30 @@ def test_bad_files(saved, ontology):
     for message, read in failures.items():
         with pytest.raises(InputError, match=message):
             read()
+
+
+def test_gaf_rows_may_be_short_or_hold_a_quotation_mark(saved, ontology):
+    lines = gaf(*[(f"g{n}", "", "GO:C") for n in range(3)]).split("\n")
+    lines[2] = lines[2].rstrip("\t")
+    lines[3] = lines[3].replace("\tx", '\t"5 prime', 1) + "\n! a note"
+    assert list(terms_of(read_gaf(saved("a.gaf", "\n".join(lines)), ontology))) == [
+        "g0",
+        "g1",
+        "g2",
+    ]
+
+
+def test_each_gaf_row_is_joined_by_the_id_that_matches(saved, ontology):
+    rows = [("P1", "ONE", ""), ("P2", "TWO", ""), ("locus:3", "C", ""), ("S4", "D", "YAL004W|D2")]
+    lines = [f"DB\t{a}\t{b}\t\tGO:C" + "\tx" * 5 + f"\t{c}" + "\tx" * 4 for a, b, c in rows]
+    sets = read_gaf(saved("a.gaf", "\n".join(lines)), ontology)
+    genes = Identifiers(pd.Index(["P1", "P2", "C", "YAL004W", "other"]))
+    assert memberships([sets], genes).members.toarray()[:, 0].tolist() == [1, 1, 1, 1, 0]
+
+
+def test_a_gmt_file_without_descriptions_is_refused(saved):
+    genes = Identifiers(pd.Index(list("ABCDEF")))
+    with pytest.raises(InputError, match=r"genes \('A', 'D'\) in its second column"):
+        memberships([read_gmt(saved("f.gmt", "S1\tA\tB\tC\nS2\tD\tE\n"))], genes)
+    targets = read_gmt(saved("f.gmt", "A\tA\tB\tC\nD\tD\tE\n"))
+    assert memberships([targets], genes).terms["size"].tolist() == [2, 1]

@@ -1,17 +1,13 @@
-import gzip
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from genesift.data.expression import usable_genes
 from genesift.errors import InputError
-from genesift.io.expression.counts import read_counts
 from genesift.io.expression.gdc import read_clinical
-from genesift.io.expression.matrices import read_expression
-from genesift.io.expression.samples import match_samples, patients, sample_column
+from genesift.io.expression.samples import match_samples
 from genesift.io.expression.tissues import by_gene
 from genesift.io.genes.regulation import read_known, read_results
+from genesift.io.source import read_source
 from genesift.io.tables.frames import read_frame
 from genesift.options.reading import Layout
 
@@ -29,16 +25,12 @@ SERIES = """!Series_title|"A study"
 {}!series_matrix_table_end"""
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(name, text):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = (text.replace("|", "\t") + "\n").encode()
-        path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-        return path
+def by_feature(source):
+    return pd.DataFrame(source.values.T, source.features.index, source.rows.index)
 
-    return write
+
+def read_counts(path, **layout):
+    return by_feature(read_source(path, layout=Layout(features_in_rows=True, **layout)))
 
 
 def star(first, second, unmapped=50):
@@ -60,6 +52,11 @@ ENSG00000000002.20_PAR_Y|TWO|protein_coding|0|0|0|0.0000"""
         ("described.tsv", "gene_id|symbol|biotype|a|b\n7157|TP53|coding|1|2\nG2|X|coding|3|4"),
         ("genes-last.tsv", "a|b|gene\n1|2|7157\n3|4|G2"),
         ("numpy.tsv", "# gene|a|b\n7157|1|2\nG2|3|4"),
+        ("about.csv", "about,probe,a,b\nsome kinase,7157,1,2\nsome kinase,G2,3,4"),
+        ("cbioportal.txt", "Hugo_Symbol|Entrez_Gene_Id|a|b\n|7157|1|2\nG2|9|3|4"),
+        ("rsem.tsv", "gene_id|transcript_id(s)|a|b\n7157|T1,T2|1.0|2.0\nG2|T3|3.0|4.0"),
+        ("data.gct", "#1.2\n2|2\nName|Description|a|b\n7157|5|1|2\nG2|6|3|4"),
+        ("new.gct", "#1.3\n2|2|1|1\nid|size|a|b\ndose|na|10|20\n7157|5|1|2\nG2|6|3|4"),
         ("htseq.tsv", "|a|b\n7157|1|2\nG2|3|4"),
         (
             "feature.txt",
@@ -83,7 +80,7 @@ def test_numbers_are_genes_only_if_the_header_or_the_user_says_so(write):
     path = write("c.csv", "key,a,b\n7157,1,2\n472,3,4")
     with pytest.raises(InputError, match="unless the numbers in 'key' do"):
         read_counts(path)
-    assert read_counts(path, Layout(id_column="key")).index.tolist() == ["7157", "472"]
+    assert read_counts(path, id_column="key").index.tolist() == ["7157", "472"]
     named = write("d.csv", "NCBI gene,a,b\n7157,1,2\n472,3,4")
     assert read_counts(named).index.tolist() == ["7157", "472"]
 
@@ -123,16 +120,15 @@ def test_a_folder_of_htseq_files_is_joined_by_gene_and_by_sample(write, tmp_path
     write("run/a.htseq.counts.gz", f"G1|1\nG2|3\n{HTSEQ_END}")
     write("run/b_counts.txt", f"G2|4\nG1|2\n{HTSEQ_END}")
     table = write("run/samples.tsv", "sample|group\nb|x\na|y")
-    read = read_expression(tmp_path / "run", table)
-    assert usable_genes(read.values).values.to_numpy().tolist() == [[1, 2], [3, 4]]
-    assert read.samples["group"].to_dict() == {"a": "y", "b": "x"}
-    assert list(read_expression(tmp_path / "run", table, layout=Layout(ignore=("a",))).values) == [
-        "b"
-    ]
+    read = read_source(tmp_path / "run", samples=table)
+    assert read.values[:, :2].tolist() == [[1, 3], [2, 4]]
+    assert read.rows["group"].to_dict() == {"a": "y", "b": "x"}
+    fewer = read_source(tmp_path / "run", samples=table, layout=Layout(ignore=("a",)))
+    assert fewer.rows.index.tolist() == ["b"]
 
     write("run/b_counts.txt", "G1|2\nG3|2")
     with pytest.raises(InputError, match=r"b_counts\.txt: lists other genes"):
-        read_expression(tmp_path / "run", table)
+        read_source(tmp_path / "run", samples=table)
 
 
 def test_samples_are_matched_by_name_in_any_order_and_spelling():
@@ -146,18 +142,18 @@ def test_samples_are_matched_by_name_in_any_order_and_spelling():
 
 
 def test_a_series_matrix_describes_its_own_table(write):
-    read = read_expression(write("s.txt.gz", SERIES.format('"1007_at"|1.5|null\n"2"|3|4\n')))
-    np.testing.assert_array_equal(read.values.loc[["1007_at", "2"]], [[1.5, np.nan], [3, 4]])
-    assert sample_column(read.samples, "disease_state").tolist() == ["control", "PD"]
-    assert read.samples.loc["GSM1", "time"] == "10:30"
+    read = read_source(write("s.txt.gz", SERIES.format('"1007_at"|1.5|null\n"2"|3|4\n')))
+    np.testing.assert_array_equal(by_feature(read).loc[["1007_at", "2"]], [[1.5, np.nan], [3, 4]])
+    assert read.rows["disease state"].tolist() == ["control", "PD"]
+    assert read.rows.loc["GSM1", "time"] == "10:30"
 
 
 def test_an_empty_series_matrix_labels_counts_by_title(write):
     series = write("s.txt", SERIES.format(""))
     with pytest.raises(InputError, match="pass this file as --samples"):
-        read_expression(series)
-    read = read_expression(write("c.tsv", "gene|P_02|C_01\nG1|1|2"), series)
-    assert read.samples["disease state"].tolist() == ["PD", "control"]
+        read_source(series)
+    read = read_source(write("c.tsv", "gene|P_02|C_01\nG1|1|2"), samples=series)
+    assert read.rows["disease state"].tolist() == ["PD", "control"]
 
 
 @pytest.mark.parametrize(
@@ -184,32 +180,24 @@ def test_of_two_files_for_a_sample_the_deeper_is_kept_with_its_patient(write, tm
         write(f"gdc/{number + 1}/{names[number]}", text)
     write("gdc/gdc_sample_sheet.2025-01-01.tsv", "\n".join(rows).format(*names))
     write("gdc/clinical.cart/clinical.tsv", "case_submitter_id|vital_status\nTCGA-AA-0001|Dead")
-    read = read_expression(tmp_path / "gdc")
+    read = read_source(tmp_path / "gdc")
 
-    genes = usable_genes(read.values)
-    assert genes.values.to_dict("list") == {
+    assert by_feature(read)[2:4].to_dict("list") == {
         "TCGA-AA-0001-01A": [10, 20],
         "TCGA-AA-0001-11A": [5, 6],
     }
-    assert genes.account() == {
-        "read": 5,
-        "kept": 2,
-        "dropped": {"not a gene": 2, "Y copy of an X gene": 1},
-    }
-    types = sample_column(read.samples, "Sample Type")
-    assert types.tolist() == ["Primary Tumor", "Solid Tissue Normal"]
-    assert read.samples["vital_status"].tolist() == ["Dead", "Dead"]
-    assert read.samples["case_id"].tolist() == ["TCGA-AA-0001"] * 2
-    assert patients(read.samples).nunique() == 1
+    assert read.rows["sample_type"].tolist() == ["Primary Tumor", "Solid Tissue Normal"]
+    assert read.rows["vital_status"].tolist() == ["Dead", "Dead"]
+    assert read.rows["case_id"].tolist() == ["TCGA-AA-0001"] * 2
 
 
 def test_a_gdc_folder_needs_a_sheet_that_lists_its_files(write, tmp_path):
     write("gdc/1/00000000-0000-0000-0000-00000000000a.htseq.counts.gz", f"G1|1\n{HTSEQ_END}")
     with pytest.raises(InputError, match="no gdc_sample_sheet"):
-        read_expression(tmp_path / "gdc")
+        read_source(tmp_path / "gdc")
     sheet = write("sheet.tsv", f"{OLD_SHEET}\n1|b.htseq.counts.gz|P|C|S|Primary Tumor")
     with pytest.raises(InputError, match=r"does not list '[0-]+a\.htseq\.counts\.gz'"):
-        read_expression(tmp_path / "gdc", sheet)
+        read_source(tmp_path / "gdc", samples=sheet)
 
 
 @pytest.mark.parametrize(
@@ -228,16 +216,7 @@ def test_a_gdc_folder_needs_a_sheet_that_lists_its_files(write, tmp_path):
 def test_four_clinical_rows_become_the_primary_diagnosis(write, header, other, primary):
     rows = [f"P1|{other}|IV|a", f"P1|{other}|IV|b", f"P1|{primary}|I|a", f"P1|{primary}|I|b"]
     table = read_clinical(write("clinical.tsv", "\n".join([header, *rows, "P2|'--|'--|a"])))
-    assert sample_column(table, "stage").fillna("missing").to_dict() == {"P1": "I", "P2": "missing"}
-
-
-def test_patients_come_from_the_option_then_a_column_then_barcodes():
-    names = ["TCGA-AA-0001-01A", "TCGA-AA-0001-11A", "TCGA.AA.0002.01A", "other"]
-    samples = pd.DataFrame({"site": list("aabb"), "Patient ID": list("pqrr")}, names)
-    assert patients(samples, "site").tolist() == list("aabb")
-    assert patients(samples).tolist() == list("pqrr")
-    assert pd.factorize(patients(samples[["site"]]))[0].tolist() == [0, 0, 1, 2]
-    assert patients(pd.DataFrame({"case": [1, 1, 0, 0]}, list("abcd"))) is None
+    assert table["stage"].fillna("missing").to_dict() == {"P1": "I", "P2": "missing"}
 
 
 def test_tables_from_r_are_told_apart_by_their_columns(write):

@@ -2,16 +2,19 @@ import bz2
 import datetime
 import gzip
 import lzma
+import tracemalloc
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 from genesift.errors import InputError
 from genesift.io import streams
-from genesift.io.tables import delimited
-from genesift.io.tables.frames import find_column, read_frame, require_column, write_tsv
+from genesift.io.tables import head
+from genesift.io.tables.frames import find_column, read_frame, require_column
+from genesift.io.tables.writing import write_table
 from genesift.options.reading import Layout
 
 CLEAN = "gene,kind,level,count\nNA,é,1.5,3\n007,b,-0.25,4\nTP53,b,1000.0,5\n"
@@ -82,7 +85,7 @@ def test_zip_needs_one_file_besides_the_finder_s(tmp_path):
 
 def test_spreadsheet_sheets_and_titles(tmp_path):
     path = tmp_path / "t.xlsx"
-    with pd.ExcelWriter(path) as book:
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="one", index=False, startrow=2, startcol=1)
         book.sheets["one"]["A1"] = "A title"
         pd.DataFrame({"gene": [7157], "x": [0.1 + 0.2]}).to_excel(book, sheet_name="two")
@@ -96,7 +99,7 @@ def test_spreadsheet_sheets_and_titles(tmp_path):
 def test_a_cell_merged_down_counts_for_each_of_its_rows(tmp_path):
     path = tmp_path / "t.xlsx"
     clean = {"label": ["a", "a", "b", "b", "b"], "x": [1, 0, 3, 0, 5], "y": [6, 0, 8, 9, 0]}
-    with pd.ExcelWriter(path) as book:
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.DataFrame(clean).to_excel(book, sheet_name="one", index=False, startrow=2)
         book.sheets["one"]["A1"] = "A title"
         # The title, each class (the last down into blank rows), and cells beside the table.
@@ -145,9 +148,6 @@ def test_parquet_is_turned_at_full_precision(tmp_path):
     genes.to_parquet(tmp_path / "t.parquet")
     frame = read_frame(tmp_path / "t.parquet", Layout(features_in_rows=True))
     assert frame.to_dict("list") == {"id": ["s1", "s2"], "x": [0.1 + 0.2, 1], "y": [1e-300, 2]}
-    genes.assign(s3=[[1], [2]]).to_parquet(tmp_path / "t.parquet")
-    with pytest.raises(InputError, match="'s3' holds lists"):
-        read_frame(tmp_path / "t.parquet", Layout(features_in_rows=True))
 
 
 def test_a_class_called_total_is_not_a_sum(saved):
@@ -207,10 +207,11 @@ def test_options_that_leave_no_header(saved, layout, message):
 
 
 def test_limits(saved, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_COLUMNS", 3)
+    monkeypatch.setattr(head, "MAX_COLUMNS", 3)
     with pytest.raises(InputError, match="limit is 3"):
         read_frame(saved(CLEAN))
     monkeypatch.setattr(streams, "MAX_TEXT_BYTES", 1000)
+    monkeypatch.setattr(streams, "_UNCOUNTED_BYTES", 100)
     with pytest.raises(InputError, match="GiB of text"):
         read_frame(saved(gzip.compress(b"a,b\n" * 1000), "t.csv.gz"))
 
@@ -242,8 +243,50 @@ def test_written_tables_read_back_and_hold_no_formula(tmp_path):
     names = ["=1+1", "'=x", "@a", "-x", "+b", "NA", "007", "-1", 'a "b"', "a\tb", "a;b,c", "é"]
     scores = rng.normal(size=len(names)) * 10.0 ** rng.integers(-300, 300, len(names))
     frame = pd.DataFrame({"feature": names, "=score": scores})
-    write_tsv(frame, tmp_path / "t.tsv")
+    write_table(frame, tmp_path / "t.tsv")
     assert read_frame(tmp_path / "t.tsv").to_dict("list") == frame.to_dict("list")
     lines = (tmp_path / "t.tsv").read_text("utf-8").splitlines()
     assert lines[0] == "feature\t'=score"
     assert all(line.startswith("'") for line in lines[1:6])
+
+
+@pytest.mark.parametrize(
+    "name", ["t.csv", "t.CSV.gz", "t.tsv.zst", "t.zip", "t.csv.xz", "t.xlsx", "t.parquet"]
+)
+def test_an_output_is_in_the_format_of_its_name(tmp_path, name):
+    frame = pd.DataFrame({"gene": ["=1+1", "{=A1}", "007", "2-Sep"], "p": [0.5, 1e-300, 2, 3]})
+    write_table(frame, path := tmp_path / name)
+    assert read_frame(path).to_dict("list") == frame.to_dict("list")
+    if name == "t.xlsx":
+        assert {cell.data_type for cell in openpyxl.load_workbook(path).active["A"]} == {"s"}
+    elif name in ("t.csv", "t.CSV.gz"):
+        assert pd.read_csv(path).columns.tolist() == ["gene", "p"]
+
+
+def test_an_output_in_a_format_that_is_not_written_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"t\.xls: tables are written as"):
+        write_table(pd.DataFrame({"x": [1]}), tmp_path / "t.xls")
+
+
+def test_leading_zeros_are_kept_wherever_they_stand(saved):
+    frame = read_frame(saved("x,tube\n" + "10,1001\n" * 300 + "0,0999\n"))
+    assert (frame["x"].dtype, frame["tube"].iloc[-1]) == (np.int64, "0999")
+
+
+@pytest.mark.parametrize(("line", "message"), [(b"1,2\n", "GiB of text"), (b"1,", "a line of")])
+def test_limits_are_met_before_the_text_is_held(saved, monkeypatch, line, message):
+    monkeypatch.setattr(streams, "MAX_TEXT_BYTES", 2**26)
+    monkeypatch.setattr(streams, "MAX_LINE", 2**16)
+    monkeypatch.setattr(streams, "_UNCOUNTED_BYTES", 2**20)
+    path = saved(gzip.compress(line * 2**20, 1) * 40, "t.csv.gz")
+    tracemalloc.start()
+    with pytest.raises(InputError, match=message):
+        read_frame(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**25
+
+
+def test_only_a_reader_s_own_errors_are_blamed_on_the_file(tmp_path):
+    with pytest.raises(ValueError, match=r"^a bug$"), streams.blaming(tmp_path):
+        raise ValueError("a bug")

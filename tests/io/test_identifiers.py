@@ -97,3 +97,24 @@ def test_losses_are_counted_per_class(identifiers):
         "1": {"ambiguous id", "same gene again", "conflicting labels"},
     }
     assert all((c["listed"], c["kept"]) == (4, 1) for c in report["classes"].values())
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("TP53|7157", "TP53"),
+        ("TP53 (7157)", "7157"),
+        ("ENSG01.5_TP53", "ENSG01"),
+        ("ENSG01.5|TP53", "TP53 (7157)"),
+        ("NM_000546.5", "NM_000546.6"),
+        ("AT1G01010.1", "AT1G01010"),
+    ],
+)
+def test_a_version_or_a_second_id_may_be_on_either_side(one, other):
+    assert Identifiers(pd.Index(["X", one])).locate([other]).tolist() == [1]
+    assert Identifiers(pd.Index(["X", other])).locate([one]).tolist() == [1]
+
+
+def test_a_dot_may_tell_two_genes_apart():
+    genes = Identifiers(pd.Index(["AC000123.1", "Nkx2.1"]))
+    assert genes.locate(["AC000123.2", "Nkx2"]).tolist() == [UNKNOWN, UNKNOWN]

@@ -70,7 +70,7 @@ def test_random_edges_match_a_set(network, n_genes):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (STRING + "A B", {}, "Expected 3 columns"),
+        (STRING + "A B", {}, "line 7 .* 3 are expected"),
         (STRING + "A B \n", {}, "edge 6 has no score"),
         (STRING + "A B high\n", {}, "high"),
         ("A,B\nC,\n", {}, "edge 2 names only one gene"),
@@ -161,3 +161,54 @@ def test_cudf_alone_reads_regular_files(network, with_cudf, monkeypatch, text):
 )
 def test_irregular_files_give_the_same_network_or_error_with_cudf(network, with_cudf, text):
     assert outcome(network, text, "gpu") == outcome(network, text, "cpu")
+
+
+RING = [(f"GN{n}", f"GN{(n + step) % 12}") for n in range(12) for step in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "{},{}"),
+        ("TF,Target gene\n", "{},{}"),
+        ("kinase,substrate\n", "{},{}"),
+        ("V1,V2\n", "{},{}"),
+        ("Official Symbol Interactor A\tOfficial Symbol Interactor B\n", "{}\t{}"),
+        ("study,partner 1,partner 2,kind\n", "s,{},{},binds"),
+        ("kinase,substrate,effect\n", "{},{},up"),
+        ('"","kinase","substrate"\n', '"7","{}","{}"'),
+        ("kinase substrate\n", "7 {} {}"),
+    ],
+)
+def test_any_header_or_none(network, header, row):
+    read = network(header + "".join(row.format(*pair) + "\n" for pair in RING))
+    assert edges(read) == {a + b for pair in RING for a, b in (pair, pair[::-1])}
+
+
+def test_a_first_edge_that_stands_alone(network):
+    assert len(network("BRCA1,BRCA2\nTP53,MDM2\nTP53,ATM\n").genes) == 5
+    with pytest.raises(InputError, match="may be a header or genes"):
+        network("Kinase,Substrate\nTrp53,Mdm2\nTrp53,Atm\n")
+
+
+def test_columns_that_are_no_ends_are_refused(network):
+    with pytest.raises(InputError, match="'source' and 'target'"):
+        network("".join(f"{900 + n}\t{a}\t{b}\n" for n, (a, b) in enumerate(RING)))
+    with pytest.raises(InputError, match="PSI-MITAB"):
+        network('uniprotkb:P1\tuniprotkb:P2\t-\tpsi-mi:"MI:0018"(two hybrid)\n')
+
+
+@pytest.mark.parametrize("organism", ["Organism", "Organism ID"], ids=["TAB2", "TAB3"])
+def test_biogrid(network, organism):
+    starts = ("Entrez Gene", "Official Symbol", organism)
+    names = [f"{start} Interactor {end}" for start in starts for end in "AB"]
+    header = "\t".join(["#BioGRID Interaction ID", *names, "Score"]) + "\n"
+    human = "1\t10\t20\tA\tB\t9606\t9606\t0.1\n2\t30\t10\tC\tA\t9606\t9606\t-\n"
+    others = "3\t10\t-\tA\tX\t9606\t9606\t-\n4\t99\t10\tvpu\tA\t11676\t9606\t-\n"
+    read = network(header + human + others)
+    assert edges(read) == {"1020", "2010", "1030", "3010"}
+    assert read.symbols.to_dict() == {"10": "A", "20": "B", "30": "C"}
+    both = header + human + "5\t7\t8\tAa\tBb\t10090\t10090\t-\n"
+    with pytest.raises(InputError, match="--taxon"):
+        network(both)
+    assert edges(network(both, taxon=10090)) == {"78", "87"}

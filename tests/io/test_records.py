@@ -24,10 +24,10 @@ def test_either_decimal_mark_is_read(scores, content):
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        (b"B;C;#DIV/0!", "row 10, column 3: invalid value '#DIV/0!'; a plain number"),
-        (b"B;C;1,000", "row 10, column 3: invalid value '1,000'"),
-        (b"B\xe9;C;1", "row 10, column 1: .*UTF-8 text is needed"),
-        (b"B;C", "Row #10: Expected 3 columns"),
+        (b"B;C;#DIV/0!", "line 10, column 3: invalid value '#DIV/0!'; a plain number"),
+        (b"B;C;1,000", "line 10, column 3: invalid value '1,000'"),
+        (b"B\xe9;C;1", "line 10 is not utf-8 text"),
+        (b"B;C", r"line 10 \('B', 'C'\) has 2 cells, but 3"),
     ],
 )
 def test_a_fault_is_located(scores, last, message):

@@ -85,7 +85,11 @@ def _read(sources: Sources, device: Device) -> tuple[Network, Identifiers, list[
     # Decompression is serial, so the files are read side by side.
     with thread_pool() as pool:
         edges = pool.submit(
-            read_network, sources.network, min_score=sources.min_score, device=device
+            read_network,
+            sources.network,
+            min_score=sources.min_score,
+            taxon=sources.taxon,
+            device=device,
         )
         other_names = pool.submit(read_aliases, sources.aliases) if sources.aliases else None
         names = read_names(sources.info) if sources.info else None
@@ -100,6 +104,7 @@ def _read(sources: Sources, device: Device) -> tuple[Network, Identifiers, list[
         _require_same_genes(
             pd.Index(aliases["gene"].unique().to_pylist()), network, sources.aliases
         )
+    names = network.symbols if names is None else names
     cut_off = "" if network.min_score is None else f" that score at least {network.min_score:g}"
     log.info(
         f"{sources.network.name}: N = {len(network.genes):,} genes, "

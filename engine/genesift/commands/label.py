@@ -8,9 +8,10 @@ import pandas as pd
 from genesift.errors import InputError
 from genesift.features.labels import RARELY, WIDELY, atlas_labels, breadth_labels
 from genesift.io.expression.tissues import atlas_column, by_gene, expression_values
-from genesift.io.files import require_writable
-from genesift.io.streams import blaming, require_distinct
-from genesift.io.tables.frames import read_frame, write_tsv
+from genesift.io.files import require_distinct
+from genesift.io.streams import blaming
+from genesift.io.tables.frames import read_frame
+from genesift.io.tables.writing import require_table_name, write_table
 from genesift.options.genes import Breadth
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def label_genes(breadth: Breadth, out: Path) -> pd.Series:
     """Write `gene` and `label`: 1 above the threshold everywhere, 0 below it everywhere."""
     path, layout, threshold = breadth.expression, breadth.layout, breadth.threshold
     categories, value = breadth.categories, breadth.value
-    require_writable(out)
+    require_table_name(out)
     require_distinct(out, [path])
     with blaming(path):
         frame = by_gene(read_frame(path, layout), path, layout.id_column)
@@ -35,7 +36,7 @@ def label_genes(breadth: Breadth, out: Path) -> pd.Series:
             labels = breadth_labels(values, threshold=1 if threshold is None else threshold)
         if labels.empty:
             raise InputError("no gene is widely or rarely expressed; check --threshold")
-    write_tsv(labels.reset_index(), out)
+    write_table(labels.reset_index(), out)
     log.info(
         f"{out}: {(labels == WIDELY).sum():,} widely and {(labels == RARELY).sum():,} rarely "
         f"expressed genes, of {frame.index.nunique():,}"

@@ -51,7 +51,8 @@ def memberships(sets: list[GeneSets], identifiers: Identifiers) -> Memberships:
     """Join each file to the genes of `identifiers`, and drop the terms that hold none of them."""
     blocks, tables, report = [], [], []
     for source in sets:
-        joined_by, positions = identifiers.join(source.ids, source.path)
+        joined_by, positions = identifiers.join_rows(source.ids, source.path)
+        _require_descriptions(source, identifiers, np.mean(positions >= 0))
         found = np.flatnonzero(positions >= 0)
         owners = incidence(positions[found], found, (len(identifiers.genes), len(positions)))
         members = owners @ source.members
@@ -83,6 +84,18 @@ def memberships(sets: list[GeneSets], identifiers: Identifiers) -> Memberships:
     members = sparse.hstack(blocks, format="csr")
     members.sort_indices()
     return Memberships(members, terms, report)
+
+
+def _require_descriptions(source: GeneSets, identifiers: Identifiers, share_found: float) -> None:
+    """Refuse a GMT file whose descriptions are genes about as often as its members are."""
+    if source.descriptions is None:
+        return
+    is_gene = identifiers.locate(source.descriptions) >= 0
+    if is_gene.mean() > share_found / 2:
+        raise InputError(
+            f"{source.path}: has genes ({listing(source.descriptions[is_gene], most=3)}) in its "
+            "second column, where GMT has each set's description; insert a column of 'na' there"
+        )
 
 
 def in_brackets(counts: dict[str, int]) -> str:

@@ -1,23 +1,28 @@
 """AnnData files: reading the rows that are needed without a second copy, and writing scores."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import anndata
 import h5py
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from anndata.io import read_elem
 from scipy import sparse
 
 from genesift.arrays import Matrix
-from genesift.errors import InputError
+from genesift.errors import InputError, listing
+from genesift.io.content import Describe, Source, beside
 from genesift.io.files import replacing
-from genesift.io.streams import blaming, require_file
+from genesift.io.names import trimmed
+from genesift.io.streams import parsing
+from genesift.io.tables.frames import require_column
+from genesift.io.tables.stored import tidy_frame, tidy_names
+from genesift.options.reading import AUTOMATIC, Layout
 
 FORMAT = 1
 _BLOCK_VALUES = 2**22
@@ -29,7 +34,7 @@ def write_h5ad(
     """Store a matrix uncompressed, with `record` as JSON text in `uns["genesift"]`."""
     notes = {"genesift": json.dumps({"format": FORMAT, **record}, default=str)}
     with replacing(path) as partial:
-        data = AnnData(values, obs=_storable(rows), var=_storable(features), uns=notes)
+        data = anndata.AnnData(values, obs=_storable(rows), var=_storable(features), uns=notes)
         data.write_h5ad(partial)
 
 
@@ -45,16 +50,15 @@ def _storable(frame: pd.DataFrame) -> pd.DataFrame:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
-    require_file(path)
-    with blaming(path), h5py.File(path) as file:
-        if not all(isinstance(file.get(name), h5py.Group) for name in ("obs", "var")):
-            raise InputError("has no obs and var tables; save it with anndata 0.8 or newer")
+    with parsing(path, OSError), h5py.File(path) as file:
+        if not ("obs" in file and "var" in file):
+            raise InputError("has no obs and var tables, so it is no AnnData file")
         yield file
 
 
 def read_record(path: Path) -> dict[str, Any]:
     """What `encode` noted about a file: settings, inputs and losses. Empty for other files."""
-    with _opened(path) as file:
+    with _opened(Path(path)) as file, parsing(Path(path), ValueError, KeyError, TypeError):
         if "uns/genesift" not in file:
             return {}
         record = json.loads(str(read_elem(file["uns/genesift"])))
@@ -63,35 +67,106 @@ def read_record(path: Path) -> dict[str, Any]:
         return record
 
 
-def read_axes(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables that describe the rows and the features."""
-    read_record(path)
+def read_h5ad(
+    path: Path,
+    layer: str | None = None,
+    layout: Layout = AUTOMATIC,
+    describe: Describe | None = None,
+    keep_rows: Callable[[pd.DataFrame], np.ndarray] | None = None,
+) -> Source:
+    """Read one matrix of an AnnData file. A sparse one stays sparse.
+
+    Parameters
+    ----------
+    path : Path
+        The file.
+    layer : str, optional
+        A layer to read in place of `X`; "raw" is `.raw`, unless a layer is called so.
+    layout : Layout
+        `id_column` is a column of `obs`, and `ignore` names such columns, features or samples.
+    describe : callable, optional
+        Picks the samples, and describes them further.
+    keep_rows : callable, optional
+        From the samples' description to a mask of those to load.
+    """
+    record = read_record(path)
     with _opened(path) as file:
-        return read_elem(file["obs"]), read_elem(file["var"])
+        with parsing(path, ValueError, KeyError, TypeError):
+            *axes, stored = _parts(file, path, layer)
+        rows, features = (tidy_frame(axis.set_axis(tidy_names(axis.index))) for axis in axes)
+        if layout.id_column is not None:
+            rows.index = trimmed(rows[require_column(rows, layout.id_column, path=path)])
+        known = pd.DataFrame(columns=rows.columns.append([features.index, rows.index]))
+        ignored = [require_column(known, name, path=path) for name in layout.ignore]
+        is_wanted = ~features.index.isin(ignored)
+        kept = ~rows.index.isin(set(ignored) - {*features.index, *rows.columns} if ignored else [])
+        rows = rows[kept].drop(columns=ignored, errors="ignore")
+        if describe is not None:
+            described = describe(rows.index)
+            kept[kept] = rows.index.isin(described.index)
+            rows = beside(described, rows.loc[described.index])
+        if keep_rows is not None:
+            kept[kept] = chosen = np.asarray(keep_rows(rows))
+            rows = rows[chosen]
+        with parsing(path, ValueError, KeyError, TypeError, IndexError):
+            values = _read_values(stored, kept)
+        if values.shape != (len(rows), len(features)):
+            raise InputError(f"its matrix, of shape {values.shape}, does not fit obs and var")
+    if not is_wanted.all():
+        features, values = features[is_wanted], values[:, is_wanted]
+    return Source(values, features, rows, {"data": path}, "AnnData", record)
 
 
-def read_values(path: Path, kept: np.ndarray) -> Matrix:
-    """The rows of `X` where `kept` is true. A sparse matrix stays sparse."""
-    with _opened(path) as file:
-        if "X" not in file:
-            raise InputError("has no matrix X")
-        stored = file["X"]
-        if isinstance(stored, h5py.Dataset):
-            starts = np.arange(len(kept) + 1)
-            return _read_rows(stored, starts, kept, _float_type(stored))
-        if stored.attrs["encoding-type"] == "csr_matrix":
-            matrix = _read_csr(stored, kept)
-        else:
-            by_column = sparse.csc_array(read_elem(stored), dtype=_float_type(stored["data"]))
-            by_column.check_format()
-            matrix = (by_column if kept.all() else by_column[kept]).tocsr()
-        # Compiled code trusts these indices.
-        matrix.check_format()
-        matrix.sum_duplicates()
-        return matrix
+def _parts(file: h5py.File, path: Path, layer: str | None) -> tuple[Any, Any, Any]:
+    """The tables of the rows and the features, and the matrix: still in the file, if it can be."""
+    if file.attrs.get("encoding-type") != "anndata":
+        # The layouts from before anndata 0.8 are read only by its reader of whole files.
+        data = anndata.read_h5ad(path)
+        matrices = {None: data.X, **({"raw": data.raw.X} if data.raw else {}), **data.layers}
+        _require_layer(layer, matrices)
+        is_raw = layer == "raw" and layer not in data.layers
+        return data.obs, (data.raw if is_raw else data).var, matrices[layer]
+    layers = dict(file.get("layers", {}))
+    matrices = {None: file.get("X"), "raw": file.get("raw/X"), **layers}
+    _require_layer(layer, matrices)
+    is_raw = layer == "raw" and layer not in layers
+    return read_elem(file["obs"]), read_elem(file["raw/var" if is_raw else "var"]), matrices[layer]
 
 
-def _float_type(stored: h5py.Dataset) -> type:
+def _require_layer(layer: str | None, matrices: dict[str | None, Any]) -> None:
+    names = [name for name, matrix in matrices.items() if name and matrix is not None]
+    if matrices.get(layer) is None:
+        cause = "has no matrix X" if layer is None else f"has no layer {layer!r}"
+        raise InputError(f"{cause}; --layer can be {listing(names)}" if names else cause)
+
+
+def _read_values(stored: Any, kept: np.ndarray) -> Matrix:
+    if isinstance(stored, h5py.Dataset):
+        return _read_rows(stored, np.arange(len(kept) + 1), kept, _float_type(stored))
+    if isinstance(stored, np.ndarray):
+        return np.array(stored[kept], _float_type(stored), order="C")
+    if isinstance(stored, h5py.Group) and stored.attrs["encoding-type"] == "csr_matrix":
+        matrix = _read_csr(stored, kept)
+    else:
+        whole = read_elem(stored) if isinstance(stored, h5py.Group) else stored
+        whole.check_format()
+        matrix = sparse.csr_array(whole if kept.all() else whole[kept], dtype=_float_type(whole))
+    # Compiled code trusts these indices.
+    matrix.check_format()
+    matrix.sum_duplicates()
+    return matrix
+
+
+def read_axes(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:  # TEMPORARY
+    source = read_h5ad(path)
+    return source.rows, source.features
+
+
+def read_values(path: Path, kept: np.ndarray) -> Any:  # TEMPORARY
+    return read_h5ad(path, keep_rows=lambda _: kept).values
+
+
+def _float_type(stored: Any) -> type:
     return np.float64 if stored.dtype == np.float64 else np.float32
 
 

@@ -1,46 +1,64 @@
 """The one way in: any file or folder of samples, read with no decision about what it means."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Matrix
-from genesift.errors import InputError
-from genesift.io.expression.geo import is_series_matrix
-from genesift.io.expression.matrices import read_expression
-from genesift.io.streams import blaming
-from genesift.io.tables.frames import read_frame
+from genesift.errors import InputError, listing
+from genesift.io.content import Source, beside
+from genesift.io.expression import counts, gdc, geo, layouts, tenx
+from genesift.io.expression.descriptions import SampleTable, read_samples, with_numbers
+from genesift.io.expression.matrices import read_matrix
+from genesift.io.names import ID_NAME, SUMMARY_ROW, trimmed
+from genesift.io.streams import blaming, inner_suffix, read_start, read_utf8
+from genesift.io.tables.arff import read_arff
+from genesift.io.tables.columns import LABEL_NAMES
+from genesift.io.tables.frames import Page, Reading, find_column, read_page, require_column
+from genesift.io.tables.head import is_gct
+from genesift.io.tables.stored import PARQUET, SPREADSHEETS
 from genesift.options.reading import AUTOMATIC, Layout
+
+__all__ = ["Source", "read_source"]
+
+_OTHER_FORMATS = {
+    r"\.soft|\^(DATABASE|SERIES|PLATFORM|SAMPLE|DATASET) ?=.*": (
+        "a GEO SOFT file; download the series matrix from the same page of GEO"
+    ),
+    r"\.vcf|\.pgen|\.ped|##fileformat=VCF.*": "a file of genotypes; run `plink2 --export A` on it",
+    r"\.h5|\.loom": "HDF5, but not AnnData; read it with scanpy, and save it as .h5ad",
+    r"\.rds|\.rdata|\.rda": "a file of R's; save its table with write.csv",
+    r"\.cls": "a CLS file of classes; pass it as --samples, after its GCT file",
+}
+"""What to do with a file that has this suffix or first line."""
+
+_MATRIX_HEADERS = {
+    "featureCounts": ["Geneid", "Chr", "Start", "End", "Strand", "Length"],
+    "cBioPortal": ["Hugo_Symbol", "Entrez_Gene_Id"],
+}
 
 
 @dataclass(frozen=True)
-class Source:
-    """What a file holds, and what its format's specification says about it."""
+class _Request:
+    """What the user asked to be read."""
 
-    values: Matrix | None
-    """Samples × features, dense or CSR, with NaN for gaps. None for a plain table."""
-    features: pd.DataFrame
-    """A row for each column of `values`, indexed by id as text; ids may repeat."""
-    rows: pd.DataFrame
-    """A row for each sample, indexed by its name; of a plain table, every column as read."""
-    files: dict[str, Path]
-    """Every file that was read, by its role."""
-    format: str
-    """The format's name, for users."""
-    record: dict[str, Any] = field(default_factory=dict)
-    """What `encode` noted about the file."""
-    label: str | None = None
-    """The column of `rows` that holds the classes, if the format says."""
-    positive: str | None = None
-    """The class of the cases, if the format says."""
-    groups: str | None = None
-    """The column of `rows` that joins related samples, if the format says."""
-    scale: str | None = None
-    """What the values are, if the format says: "counts" (maybe estimated), "linear" or "none"."""
+    path: Path
+    layout: Layout
+    table: SampleTable | None
+    labels: Collection[str]
+
+    def describe(self, names: pd.Index) -> pd.DataFrame:
+        return pd.DataFrame(index=names) if self.table is None else self.table.describe(names)
+
+    def describe_unignored(self, names: pd.Index) -> pd.DataFrame:
+        """For samples that are not columns of a table, which `read_page` would have dropped."""
+        known = pd.DataFrame(columns=names)
+        ignored = [require_column(known, name, path=self.path) for name in self.layout.ignore]
+        return self.describe(names.drop(ignored))
 
 
 def read_source(
@@ -51,22 +69,173 @@ def read_source(
     layer: str | None = None,
     layout: Layout = AUTOMATIC,
     keep_rows: Callable[[pd.DataFrame], np.ndarray] | None = None,
+    labels: Collection[str] = (),
 ) -> Source:
-    """Read a table, a matrix with its samples, an `.h5ad` file or a folder."""
-    path = Path(path)
-    if path.suffix.lower() == ".h5ad":
-        from genesift.io.h5ad import read_axes, read_record, read_values
+    """Read a table, a matrix with its samples, an `.h5ad` file or a folder.
 
-        rows, features = read_axes(path)
-        kept = np.ones(len(rows), bool) if keep_rows is None else np.asarray(keep_rows(rows))
-        values = read_values(path, kept)
-        return Source(values, features, rows[kept], {"data": path}, "AnnData", read_record(path))
-    if layer is not None:
-        raise InputError(f"{path}: has no layers; --layer applies to .h5ad files")
-    if samples is not None or path.is_dir() or is_series_matrix(path):
-        read = read_expression(path, samples, clinical=clinical, layout=layout)
-        values = np.array(read.values.to_numpy().T, order="C")
-        return Source(values, read.values.iloc[:, :0], read.samples, read.files, "matrix")
+    Parameters
+    ----------
+    path : Path
+        The data. A table has features in its rows if its format or `layout` says so, or if
+        `samples` names its columns.
+    samples : Path, optional
+        A description of the samples: a table, a GEO series matrix, a GDC sample sheet or a CLS
+        file. It picks the samples if all its rows are found.
+    clinical : Path, optional
+        GDC's or cBioPortal's table of the patients.
+    layer : str, optional
+        The layer of an `.h5ad` file to read in place of `X`; "raw" is its `.raw`.
+    layout : Layout
+        How the data is laid out. Its `encoding` and `ignore` also apply to `samples`.
+    keep_rows : callable, optional
+        From the samples' description to a mask. Only those rows of an `.h5ad` file are loaded.
+    labels : collection of str
+        Columns of classes or groups besides `label` and `class`. They are text unless they hold
+        whole numbers, and in a table with features in rows they are rows.
+
+    Returns
+    -------
+    Source
+    """
+    path, labels = Path(path), [*labels, *LABEL_NAMES]
+    table = None if samples is None else read_samples(Path(samples), layout.encoding, labels)
+    if table is not None:
+        own = list(filter(table.column, layout.ignore))
+        table = table.without(own)
+        layout = replace(layout, ignore=tuple(name for name in layout.ignore if name not in own))
+    request = _Request(path, layout, table, labels)
     with blaming(path):
-        rows = read_frame(path, layout)
-    return Source(None, pd.DataFrame(), rows, {"data": path}, "table")
+        if path.suffix.lower() == ".h5ad":
+            from genesift.io.h5ad import read_h5ad
+
+            source = read_h5ad(path, layer, layout, table and table.describe, keep_rows)
+        elif layer is not None:
+            raise InputError("has no layers; --layer applies to .h5ad files")
+        elif path.is_dir():
+            source = _read_folder(request, clinical)
+            clinical = clinical or source.files.get("clinical")
+        else:
+            source = _read_file(request)
+    if table is not None:
+        label = "class" if table.is_positional else source.label
+        source = replace(source, files=source.files | {"samples": table.path}, label=label)
+    return source if clinical is None else gdc.with_clinical(source, Path(clinical))
+
+
+def _read_folder(request: _Request, clinical: Path | None) -> Source:
+    folder, layout, table = request.path, request.layout, request.table
+    if matrix := tenx.find_matrix(folder):
+        with blaming(matrix):
+            return tenx.read_tenx(matrix, request.describe_unignored, layout.encoding)
+    is_sheet = table is not None and gdc.is_sample_sheet(table.cells)
+    if files := gdc.count_files(folder, has_sheet=is_sheet):
+        describe = (replace(request, table=None) if is_sheet else request).describe_unignored
+        return gdc.read_download(folder, files, table if is_sheet else None, describe, clinical)
+    tables = {Path(path).resolve() for path in (table and table.path, clinical) if path}
+    each = replace(layout, ignore=())
+    return counts.read_folder(folder, request.describe_unignored, each, tables)
+
+
+def _read_file(request: _Request) -> Source:
+    path, layout = request.path, request.layout
+    suffix = inner_suffix(path)
+    _refuse_other_format(suffix)
+    is_text = suffix not in (*PARQUET, *SPREADSHEETS)
+    start = read_start(path, layout.encoding, 2**12).decode() if is_text else ""
+    _refuse_other_format(start.partition("\n")[0])
+    if start.startswith("%%MatrixMarket"):
+        return tenx.read_tenx(path, request.describe_unignored, layout.encoding)
+    if suffix == ".arff" or re.match(r"(?i)(\s*%.*\n)*\s*@relation", start):
+        source = read_arff(path, layout.encoding)
+        ignored = [require_column(source.rows, name, path=path) for name in layout.ignore]
+        return _joined(replace(source, rows=source.rows.drop(columns=ignored)), request)
+    if geo.is_series_matrix(path, layout.encoding):
+        return _read_series(request)
+    header = partial(counts.has_header, labels=request.labels)
+    return _from_page(read_page(path, layout, Reading(header, request.labels)), request)
+
+
+def _refuse_other_format(sign: str) -> None:
+    for pattern, advice in _OTHER_FORMATS.items():
+        if re.fullmatch(pattern, sign):
+            raise InputError(f"is {advice}")
+
+
+def _read_series(request: _Request) -> Source:
+    """A series matrix describes its own samples."""
+    path, text = request.path, read_utf8(request.path, request.layout.encoding)
+    own = geo.series_samples(text)
+    page = geo.series_table(path, text, request.layout)
+    ids, *names = page.frame.columns
+    source = read_matrix(page, path, request.describe, id_column=ids, samples=names)
+    described = own.drop_duplicates("geo_accession").set_index("geo_accession", drop=False)
+    described = with_numbers(described.reindex(source.rows.index), page.decimal, request.labels)
+    return replace(source, rows=beside(source.rows, described), format="GEO series matrix")
+
+
+def _from_page(page: Page, request: _Request) -> Source:
+    path, frame, describe = request.path, page.frame, request.describe
+    id_column, labels = request.layout.id_column, request.labels
+    if page.head is not None and is_gct(page.head.titles):
+        return layouts.read_gct(page, path, describe, labels)
+    if layouts.is_plink(frame):
+        return layouts.read_plink(page, path, describe)
+    if layouts.is_maxquant(frame):
+        return layouts.read_maxquant(page, path, describe, request.table, id_column)
+    has_label = find_column(frame, *labels) is not None
+    if not has_label and (counted := counts.read_counted(page, path, describe)):
+        return counted
+    if long := layouts.read_long(frame, path, describe, labels):
+        return long
+
+    names = frame.columns[:6].tolist()
+    known = [kind for kind, header in _MATRIX_HEADERS.items() if names[: len(header)] == header]
+    if any(SUMMARY_ROW.fullmatch(str(frame.iat[row, 0])) for row in (0, -1)):
+        known.append("counts")
+        if all(map(str.isdigit, names[1:])) and re.search(r"\d", names[0]):
+            raise InputError(
+                "its columns have no names, and samples are never matched by position; "
+                "add a header line, or run htseq-count with --with-header"
+            )
+    if request.layout.features_in_rows or (known and not has_label) or _has_columns(request, frame):
+        source = read_matrix(page, path, describe, id_column=id_column, labels=labels)
+        scale = "counts" if known[:1] == ["featureCounts"] else None
+        return replace(source, format=known[0], scale=scale) if known else source
+    return _joined(Source(None, pd.DataFrame(), frame, {"data": path}, "table"), request)
+
+
+def _has_columns(request: _Request, frame: pd.DataFrame) -> bool:
+    """Whether the sample table describes the frame's columns rather than its rows."""
+    if (table := request.table) is None:
+        return False
+    n_columns = table.count_named(frame.columns[1:])
+    are_words = not frame.columns[1:].str.isdigit().any()
+    if table.is_positional or (are_words and 2 * n_columns > frame.shape[1]):
+        return True
+    ids = _row_names(request, frame)
+    n_rows = 0 if ids is None else table.count_named(ids)
+    if ids is None or n_rows != n_columns:
+        return n_rows <= n_columns
+    # Entrez ids may equal numbered samples by chance.
+    return n_rows == 0 or bool(ids.str.isdigit().all())
+
+
+def _row_names(request: _Request, frame: pd.DataFrame) -> pd.Index | None:
+    """The column of distinct ids of which the sample table has most."""
+    assert request.table is not None
+    chosen = request.layout.id_column and find_column(frame, request.layout.id_column)
+    names = [chosen] if chosen else [*filter(ID_NAME.fullmatch, frame.columns), frame.columns[0]]
+    distinct = [ids for name in names if (ids := trimmed(frame[name])).is_unique]
+    return max(distinct, key=request.table.count_named, default=None)
+
+
+def _joined(source: Source, request: _Request) -> Source:
+    """A plain table with the sample table's columns beside its own."""
+    if request.table is None:
+        return source
+    if (ids := _row_names(request, source.rows)) is None:
+        raise InputError(f"no column names its rows among {listing(source.rows.columns)}")
+    described = request.describe(ids)
+    own = source.rows.set_axis(ids).loc[described.index]
+    added = described.columns.difference(own.columns, sort=False)
+    return replace(source, rows=beside(own, described).reset_index(drop=True), described=(*added,))

@@ -1,69 +1,80 @@
-"""Opening files that may be compressed, and turning a failed read into a message."""
+"""From a file, maybe compressed, to its text. Every reader of text starts here."""
 
+import io
 import lzma
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from compression import bz2, gzip, zstd
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
-
-import pyarrow as pa
+from typing import IO, Any
 
 from genesift.errors import InputError, listing
+from genesift.io.files import require_distinct  # noqa: F401  TEMPORARY
 
 MAX_TEXT_BYTES = 4 * 2**30
-_ARROW_CODECS = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+MAX_LINE = 2**24
+CODECS: dict[str, Any] = {".gz": gzip, ".bgz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
+
+_BLOCK = 2**22
+_UNCOUNTED_BYTES = 2**28
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Put the file's name before whatever goes wrong while it is read."""
+    """Put the file's name before an `InputError`. Any other error is a bug, and passes."""
     try:
         yield
-    except (ValueError, EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except InputError as error:
         if str(error).startswith(f"{path}: "):
             raise
-        if isinstance(error, ValueError):
-            cause = str(error)
-        elif isinstance(error, OSError) and error.filename:
-            cause = str(error.strerror)
-        else:
-            cause = f"is truncated, damaged or not what its name says ({error})"
-        raise InputError(f"{path}: {cause}") from None
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def parsing(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Wrap a library's reader, which reports a damaged file through one of `errors`."""
+    require_file(path)
+    with blaming(path):
+        try:
+            yield
+        except InputError:
+            raise
+        except errors as error:
+            if isinstance(error, OSError) and error.filename:
+                raise InputError(error.strerror) from None
+            raise InputError(f"is truncated, damaged or not what its name says ({error})") from None
 
 
 def require_file(path: Path) -> None:
+    """Refuse a path at which there is no regular file."""
     if not path.is_file():
         cause = "is not a regular file" if path.exists() else "no such file"
         raise InputError(f"{path}: {cause}")
 
 
-def require_distinct(out: Path, inputs: Iterable[Path]) -> None:
-    """Refuse to write a result over one of its inputs."""
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: is an input; choose another --out")
+def inner_suffix(path: Path) -> str:
+    """The suffix that tells the format, in lower case: `.csv` for `table.CSV.gz`."""
+    is_packed = path.suffix.lower() in (*CODECS, ".zip")
+    return (path.with_suffix("") if is_packed else path).suffix.lower()
 
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """The file's bytes, decompressed as its suffix says."""
-    require_file(path)
     suffix = path.suffix.lower()
-    with blaming(path), ExitStack() as stack:
+    with parsing(path, *_DAMAGE), ExitStack() as stack:
         if suffix == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
-            yield stack.enter_context(archive.open(_only_member(archive)))
-        elif suffix == ".xz":
-            yield stack.enter_context(lzma.open(path))
+            yield stack.enter_context(_only_member(archive))
         else:
-            # Arrow's own streams let its parser run without the interpreter's lock.
-            codec = _ARROW_CODECS.get(suffix)
-            yield stack.enter_context(pa.input_stream(path.absolute(), compression=codec))
+            yield stack.enter_context(CODECS.get(suffix, io).open(path, "rb"))
 
 
-def _only_member(archive: zipfile.ZipFile) -> str:
+def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
     names = [
         name
         for name in archive.namelist()
@@ -71,40 +82,82 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     ]
     if len(names) != 1:
         raise InputError(f"one file is needed in the archive, but it holds [{listing(names)}]")
-    return names[0]
+    try:
+        return archive.open(names[0])
+    except RuntimeError as error:
+        raise InputError(f"cannot be unpacked ({error}); unpack it first") from None
+
+
+def text_blocks(path: Path, encoding: str = "utf-8", size: int = _BLOCK) -> Iterator[bytes]:
+    """A file's text, in blocks of whole lines.
+
+    Parameters
+    ----------
+    path : Path
+        The file, compressed or not.
+    encoding : str
+        Its encoding. A byte that does not fit it is an error.
+    size : int
+        About how many characters a block holds.
+
+    Yields
+    ------
+    bytes
+        Composed UTF-8, with plain line ends and no byte-order mark.
+    """
+    with unpacked(path) as stream:
+        text, mark = io.TextIOWrapper(stream, encoding), "\ufeff"
+        try:
+            while start := text.read(size):
+                if len(end := text.readline(MAX_LINE)) == MAX_LINE:
+                    raise InputError(f"has a line of over {MAX_LINE:,} characters; use .h5ad")
+                block, mark = start.removeprefix(mark) + end, ""
+                if "\0" in block:
+                    raise InputError(
+                        "holds NUL bytes, so it is not plain text; for a table in UTF-16, "
+                        "pass --encoding utf-16"
+                    )
+                yield unicodedata.normalize("NFC", block).encode()
+        except UnicodeError:
+            raise InputError(
+                f"line {_undecodable_line(path, encoding):,} is not {encoding} text; save the file "
+                "as UTF-8, or for a table name its encoding with --encoding (cp1252, utf-16, ...)"
+            ) from None
+
+
+def _undecodable_line(path: Path, encoding: str) -> int:
+    """Lines are counted only now, since that would slow down every sound file."""
+    number = 1
+    with unpacked(path) as stream:
+        text = io.TextIOWrapper(stream, encoding)
+        try:
+            while line := text.readline(MAX_LINE):
+                number += line.endswith("\n")
+        except UnicodeDecodeError as error:
+            number += error.object.count(b"\n", 0, error.start)
+    return number
+
+
+def read_start(path: Path, encoding: str = "utf-8", size: int = 2**17) -> bytes:
+    """The first of `text_blocks`: whole lines, with at least `size` characters if there are."""
+    return next(text_blocks(path, encoding, size), b"")
 
 
 def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
-    """A whole text file as composed UTF-8, with plain line ends and no byte-order mark."""
-    too_large = f"holds more than {MAX_TEXT_BYTES / 2**30:g} GiB of text; use Parquet or .h5ad"
+    """All of `text_blocks` in one piece. More than `MAX_TEXT_BYTES` is refused."""
+    whole, is_counted = io.BytesIO(), False
+    for block in text_blocks(path, encoding):
+        whole.write(block)
+        if not is_counted and whole.tell() > _UNCOUNTED_BYTES:
+            _require_within_limit(path)
+            is_counted = True
+    return whole.getvalue()
+
+
+def _require_within_limit(path: Path) -> None:
+    """An archive does not tell how much it holds, so it is unpacked once without being kept."""
     with unpacked(path) as stream:
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise InputError(too_large)
-        blocks = []
-        while block := stream.read(max(path.stat().st_size, 2**24)):
-            blocks.append(block)
-            if sum(map(len, blocks)) > MAX_TEXT_BYTES:
-                raise InputError(too_large)
-        data = b"".join(blocks)
-        if not (encoding == "utf-8" and data.isascii()):
-            data = unicodedata.normalize("NFC", _decode(data, encoding)).encode()
-        if b"\0" in data:
-            raise InputError(
-                "holds NUL bytes, so it is not plain text; for UTF-16, pass --encoding utf-16"
-            )
-    return plain_line_ends(data)
-
-
-def plain_line_ends(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _decode(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"line {line} is not {encoding} text; save the file as UTF-8, or for a table name "
-            "its encoding with --encoding (such as cp1252 or utf-16)"
-        ) from None
+        stream.seek(MAX_TEXT_BYTES)
+        if stream.read(1):
+            limit = f"{MAX_TEXT_BYTES / 2**30:g} GiB"
+            raise InputError(f"holds more than {limit} of text; use Parquet or .h5ad")

@@ -1,115 +1,155 @@
-"""Genes × samples matrices: plain tables, featureCounts, HTSeq and STAR output, and GEO's."""
+"""What the programs that count reads write: a table of one sample, or a folder of such tables."""
 
+import logging
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.expression.geo import is_series_matrix, read_series_table
-from genesift.io.genes.labels import likeliest_gene_column, may_be_values
-from genesift.io.streams import blaming, unpacked
-from genesift.io.tables.columns import holds_numbers
-from genesift.io.tables.frames import ID_NAME, read_frame, report_dates, require_column
+from genesift.io.content import Describe, Source
+from genesift.io.expression.matrices import read_matrix
+from genesift.io.names import ID_NAME, SUMMARY_ROW, short_name
+from genesift.io.streams import blaming
+from genesift.io.tables.frames import Page, Reading, read_page
+from genesift.io.tables.head import NUMBER, Head
 from genesift.options.reading import AUTOMATIC, Layout
 from genesift_kernels.threads import thread_pool
 
-SUMMARY_ROW = re.compile(
-    r"_{0,2}(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(?:unmapped|multimapping|noFeature|ambiguous)"
+log = logging.getLogger(__name__)
+
+_PROGRAMS = {
+    "salmon": ("NumReads", "EffectiveLength"),
+    "kallisto": ("est_counts", "eff_length"),
+    "RSEM": ("expected_count", "effective_length"),
+    "GDC's STAR": ("unstranded", "stranded_first"),
+}
+"""Each program's column of counts, and one more that tells its table from others."""
+
+_FILE_NAMES = (
+    r"quant\.genes\.sf",
+    r"quant\.sf|.+\.sf",
+    r"abundance\.tsv",
+    r".*\.genes\.results",
+    r".*\.isoforms\.results",
+    r".*ReadsPerGene\.out\.tab",
+    r".*\.(txt|tsv|csv|tab|counts?|htseq)",
 )
-"""Rows in which HTSeq and STAR count the reads that belong to no gene."""
+"""A folder's samples are the files of the first kind that it has, so genes before transcripts."""
 
-_GENE_DETAILS = re.compile(r"(?i)chr|chrom|chromosome|start|end|strand|(?:gene[ _.]?)?length")
-_TOOL_COMMENTS = (b"# Program:featureCounts", b"# gene-model:")
-_FILE_ENDINGS = re.compile(
-    r"(?i)(?:[._-]?Aligned|[._](?:gz|bz2|txt|tsv|csv|tab|bam|sam|cram|out|sorted(?:ByCoord)?"
-    r"|(?:htseq[-_]?|feature)?counts?|htseq))+$"
-)
+_NAMED_BY_FOLDER = re.compile(r"|quant(\.genes)?\.sf|abundance|counts?")
+_STRANDS = {"1": "unstranded", "2": "forward strand", "3": "reverse strand"}
+_STRANDED_SHARE = 0.8
 
 
-def short_name(file: str) -> str:
-    """A sample's name from the path of its alignments or counts."""
-    return _FILE_ENDINGS.sub("", re.split(r"[/\\]", file)[-1])
-
-
-def read_counts(path: Path, layout: Layout = AUTOMATIC) -> pd.DataFrame:
-    """Genes × samples, with every row of the file. A lone unnamed sample takes the file's name."""
-    frame = read_series_table(path) if is_series_matrix(path) else _read_table(path, layout)
-    with blaming(path):
-        ids = frame.pop(_gene_column(frame, path, layout))
-        genes = ids.astype(str).mask(ids.isna(), "")
-        report_dates(genes, path)
-        frame.index = pd.Index(genes, name="gene")
-        if "unstranded" in frame:
-            frame = frame[["unstranded"]].set_axis([short_name(path.name)], axis=1)
-        samples = [name for name in frame if _is_sample(frame[name])]
-        if not samples:
-            raise InputError(f"has no column of numbers among [{listing(frame.columns)}]")
-    return frame[samples].astype(np.float64)
-
-
-def _read_table(path: Path, layout: Layout) -> pd.DataFrame:
-    # Genes are always in the rows, so saying that they are must not turn the table.
-    layout = replace(layout, features_in_rows=False)
-    with unpacked(path) as stream:
-        first_line = stream.read(2**16).partition(b"\n")[0].rstrip()
-    if first_line.startswith(_TOOL_COMMENTS):
-        return read_frame(path, replace(layout, separator="\t", skip_rows=1))
-    first, *others = first_line.decode("utf-8-sig", errors="replace").split("\t")
-    if first and others and others[-1].isdigit() and not ID_NAME.fullmatch(first):
-        frame = read_frame(path, replace(layout, separator="\t", skip_rows=0), header=False)
-        if frame.select_dtypes("number").shape[1] == 1 and frame.dtypes.iloc[-1].kind in "if":
-            return frame.iloc[:, [0, -1]].set_axis(["gene", short_name(path.name)], axis=1)
-        if SUMMARY_ROW.fullmatch(str(frame.iat[-1, 0])):
-            raise InputError(
-                f"{path}: its columns have no names, and samples are never matched by position; "
-                "add a header line, or run htseq-count with --with-header"
-            )
-    return read_frame(path, layout)
-
-
-def _gene_column(frame: pd.DataFrame, path: Path, layout: Layout) -> str:
-    if layout.id_column is not None:
-        return require_column(frame, layout.id_column, path=path)
-    first = frame.iloc[:, 0]
-    # R and pandas write row numbers before the genes unless they are told not to.
-    numbers = pd.to_numeric(first[:20], errors="coerce")
-    has_second = frame.shape[1] > 1 and frame.dtypes.iloc[1].kind == "O"
-    if has_second and (np.diff(numbers) == 1).all() and numbers.iloc[0] in (0, 1):
-        return frame.columns[1]
-    return likeliest_gene_column(frame) if may_be_values(first) else frame.columns[0]
-
-
-def _is_sample(column: pd.Series) -> bool:
-    name = str(column.name)
-    if _GENE_DETAILS.fullmatch(name) or ID_NAME.fullmatch(name):
+def has_header(head: Head, labels: Collection[str] = ()) -> bool:
+    """HTSeq and STAR write none: a gene, maybe more of its names, and the counts of one sample."""
+    first, *others = filter(None, head.top) if head.top[:1] != [""] else [""]
+    if SUMMARY_ROW.fullmatch(first):
         return False
-    return column.dtype.kind in "iuf" or holds_numbers(column)
+    is_count = bool(others) and others[-1].isdigit() and not any(map(NUMBER.fullmatch, others[:-1]))
+    below = [cell for row in head.rows[1:] for cell in row[1 : len(others)]]
+    is_named = ID_NAME.fullmatch(first) or first.lower() in [name.lower() for name in labels]
+    return not is_count or bool(is_named) or any(map(NUMBER.fullmatch, below))
 
 
-def read_count_files(files: Mapping[str, Path], layout: Layout = AUTOMATIC) -> pd.DataFrame:
-    """One column, under its key, from each of several files that list the same genes."""
-    first = next(iter(files.values()))
-    genes = read_counts(first, layout).index
+def read_counted(page: Page, path: Path, describe: Describe) -> Source | None:
+    """The counts in a program's table of one sample. None for any other table."""
+    frame, scale = page.frame, "counts"
+    if page.has_header:
+        found = [(p, names[0]) for p, names in _PROGRAMS.items() if all(n in frame for n in names)]
+        if not found:
+            return None
+        program, counts = found[0]
+    elif frame.shape[1] == 4 and frame.iat[0, 0] == "N_unmapped":
+        counts = _star_column(frame)
+        program = f"STAR, {_STRANDS[counts]}"
+    else:
+        program, counts, scale = "HTSeq", frame.columns[-1], None
+    notes = [n for n in frame.columns[1:] if page.has_header and ID_NAME.fullmatch(n)]
+    name = sample_name(path)
+    kept = frame[[frame.columns[0], *notes, counts]].set_axis(["", *notes, name], axis=1)
+    source = read_matrix(replace(page, frame=kept), path, describe, id_column="", samples=[name])
+    return replace(source, format=program, scale=scale)
 
-    def column(path: Path) -> np.ndarray:
-        counts = read_counts(path, layout)
-        if counts.shape[1] > 1:
-            raise InputError(f"{path}: holds {counts.shape[1]} samples, but one is expected")
-        if not counts.index.equals(genes):
-            differing = counts.index.symmetric_difference(genes)
-            if len(differing) or genes.has_duplicates or counts.index.has_duplicates:
-                raise InputError(
-                    f"{path}: lists other genes than {first.name} ({listing(differing)}); "
-                    "all files must be whole, and counted against one annotation"
-                )
-            counts = counts.reindex(genes)
-        return counts.to_numpy(np.float64)[:, 0]
+
+def _star_column(frame: pd.DataFrame) -> str:
+    """STAR counts as if the library were unstranded, forward and reverse. The totals tell which."""
+    in_genes = frame[~frame["0"].str.fullmatch(SUMMARY_ROW.pattern, na=True)]
+    totals = in_genes[["2", "3"]].apply(pd.to_numeric, errors="coerce").sum()
+    return totals.idxmax() if totals.max() > _STRANDED_SHARE * totals.sum() else "1"
+
+
+def sample_name(path: Path) -> str:
+    """The sample that a file holds: its own name, or its folder's if all samples share it."""
+    name = short_name(path.name)
+    return path.absolute().parent.name if _NAMED_BY_FOLDER.fullmatch(name) else name
+
+
+def find_files(folder: Path, name: str | re.Pattern[str]) -> list[Path]:
+    """The visible files at any depth whose names, compressed or not, are of this pattern."""
+    pattern = re.compile(rf"(?i)(?:{getattr(name, 'pattern', name)})(\.(gz|bz2|xz|zst))?")
+    found = (path for path in folder.rglob("[!.]*") if pattern.fullmatch(path.name))
+    return sorted(path for path in found if path.is_file())
+
+
+def read_folder(folder: Path, describe: Describe, layout: Layout, tables: set[Path]) -> Source:
+    """A folder with a file for each sample. The files in `tables` are no samples."""
+    kinds = (find_files(folder, name) for name in _FILE_NAMES)
+    listed = ([path for path in kind if path.resolve() not in tables] for kind in kinds)
+    if not (paths := next(filter(None, listed), None)):
+        raise InputError(
+            "holds no count files: those of salmon, kallisto, RSEM, STAR or 10x, "
+            "or a .txt, .tsv, .csv, .tab or .counts file for each sample"
+        )
+    names = list(map(sample_name, paths))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"holds several files for sample {listing(repeated)}")
+    rows = describe(pd.Index(names, name="sample"))
+    files = {name: path for name, path in zip(names, paths, strict=True) if name in rows.index}
+    source = read_count_files(files, layout)
+    log.info(f"{folder}: read {len(files):,} files ({source.format})")
+    return replace(source, rows=rows)
+
+
+def read_count_files(files: Mapping[str, Path], layout: Layout = AUTOMATIC) -> Source:
+    """One sample, under its key, from each of several files that list the same genes."""
+    first_path, *others = files.values()
+    first = _read_sample(first_path, layout)
+    genes, formats = first.features.index, {first.format}
+
+    def counts(path: Path) -> np.ndarray:
+        sample = _read_sample(path, layout)
+        formats.add(sample.format)
+        listed, values = sample.features.index, np.asarray(sample.values)[0]
+        if listed.equals(genes):
+            return values
+        differing = listed.symmetric_difference(genes)
+        if len(differing) or genes.has_duplicates or listed.has_duplicates:
+            raise InputError(
+                f"{path}: lists other genes than {first_path} ({listing(differing)}); "
+                "all files must be whole, and counted against one annotation"
+            )
+        return values[listed.get_indexer(genes)]
 
     with thread_pool() as pool:
-        values = np.array(list(pool.map(column, files.values())))
-    return pd.DataFrame(values.T, genes, list(files), copy=False)
+        values = np.vstack([np.asarray(first.values), *pool.map(counts, others)])
+    rows = pd.DataFrame(index=pd.Index(files, name="sample"))
+    return replace(
+        first, values=values, rows=rows, files=dict(files), format="; ".join(sorted(formats))
+    )
+
+
+def _read_sample(path: Path, layout: Layout) -> Source:
+    with blaming(path):
+        page, describe = read_page(path, layout, Reading(has_header)), partial(pd.DataFrame, None)
+        sample = read_counted(page, path, describe)
+        sample = sample or read_matrix(page, path, describe, id_column=layout.id_column)
+        if len(sample.rows) > 1:
+            raise InputError(f"holds {len(sample.rows)} samples, but one is expected")
+    return sample

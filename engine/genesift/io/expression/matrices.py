@@ -1,136 +1,169 @@
-"""An expression matrix with the description of its samples, from a file or a folder."""
+"""Tables with features in rows: which columns name or describe them, and which are samples."""
 
 import logging
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.expression import gdc
-from genesift.io.expression.counts import read_count_files, read_counts, short_name
-from genesift.io.expression.geo import is_series_matrix
-from genesift.io.expression.samples import match_samples, patients, read_samples
-from genesift.io.streams import blaming
-from genesift.io.tables.frames import require_column
-from genesift.options.reading import AUTOMATIC, Layout
+from genesift.io.content import Describe, Source, beside
+from genesift.io.genes.labels import counts_rows, likeliest_gene_column, may_be_values
+from genesift.io.names import ID_NAME, report_dates, trimmed
+from genesift.io.tables.cells import as_numbers, as_text, typed_frame
+from genesift.io.tables.columns import number_like
+from genesift.io.tables.frames import Page, require_column
 
 log = logging.getLogger(__name__)
 
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){4}")
-_COUNT_FILE = re.compile(r"(?i)[^.].*\.(txt|tsv|csv|tab|counts?|htseq)(\.gz)?")
+GENE_DETAILS = re.compile(
+    r"(?i)chr|chrom|chromosome|start|end|strand|(?:(?:gene|eff|effective)[ _.]?)?length"
+)
+"""Columns of numbers that describe a gene."""
+
+_SAMPLED_ROWS = 200
 
 
-@dataclass(frozen=True)
-class Expression:
-    values: pd.DataFrame
-    """Genes × samples, with every row that was read."""
-    samples: pd.DataFrame
-    """A row for each column of `values`; it has no columns if nothing describes the samples."""
-    files: dict[str, Path]
-    """Every file that was read, by its role."""
-
-
-def read_expression(
+def read_matrix(
+    page: Page,
     path: Path,
-    samples: Path | None = None,
+    describe: Describe,
     *,
-    clinical: Path | None = None,
-    layout: Layout = AUTOMATIC,
-) -> Expression:
-    """Read a matrix, a GEO series matrix, a GDC download, or a folder with a file per sample.
+    id_column: str | None = None,
+    labels: Collection[str] = (),
+    samples: list[str] | None = None,
+) -> Source:
+    """Turn a table with a row for each feature into samples × features.
 
-    `samples` is a table, a series matrix or a GDC sample sheet, and `clinical` GDC's clinical
-    table. A series matrix describes itself, and a GDC folder may hold its own two tables.
+    Parameters
+    ----------
+    page : Page
+        The table, as read from `path`.
+    describe : callable
+        Picks and describes the samples.
+    id_column : str, optional
+        The column that names the features, if the user or the format says.
+    labels : collection of str
+        Rows that describe the samples even if they hold numbers. Rows of text always do.
+    samples : list of str, optional
+        The columns that are samples, if the format says; otherwise those that hold numbers.
     """
-    if samples is None and not path.is_dir() and is_series_matrix(path):
-        samples = path
-    table = None if samples is None else read_samples(samples, Layout(encoding=layout.encoding))
-    rows = None
-    if not path.is_dir():
-        values, files = read_counts(path, layout), {"expression": path}
-    elif downloads := _gdc_files(path, table):
-        files = {file.name: file for file in downloads}
-        if table is not None and gdc.is_sample_sheet(table):
-            sheet, table = table, None
-        else:
-            files["sample sheet"] = _sample_sheet(path)
-            sheet = read_samples(files["sample sheet"])
-        values, rows = gdc.merge_download(downloads, sheet)
-        clinical = clinical or _only(path, gdc.CLINICAL_TABLE, "--clinical")
+    frame = page.frame
+    if samples is None:
+        samples = [name for name, kind in frame.dtypes.items() if _is_sample(frame, name, kind)]
+    if id_column is None:
+        key = _id_column(frame, set(samples))
     else:
-        files = _file_per_sample(path, [samples, clinical])
-        values = read_count_files(files, replace(layout, ignore=()))
+        key = require_column(frame, id_column, path=path)
+    samples = [name for name in samples if name != key]
+    if not samples:
+        raise InputError(f"has no column of numbers among [{listing(frame.columns)}]")
+    features = frame.drop(columns=[key, *samples])
+    ids = trimmed(frame[key])
+    report_dates(ids, path)
+    # cBioPortal leaves out the symbol of some genes that have an Entrez id.
+    for name in filter(ID_NAME.fullmatch, features.columns) if (ids == "").any() else ():
+        ids = ids.where(ids != "", trimmed(features[name]))
+    rows = describe(pd.Index(samples, name="sample"))
+    cells = frame[rows.index].set_axis(ids)
 
-    if path.is_dir() or is_series_matrix(path):
-        values = values.drop(columns=[require_column(values, n, path=path) for n in layout.ignore])
-    names = values.columns.rename("sample")
-    rows = pd.DataFrame(index=names) if rows is None else rows.loc[names]
-    if table is not None and samples is not None:
-        with blaming(samples):
-            rows = _beside(match_samples(table, values.columns), rows)
-    if clinical is not None:
-        rows = _beside(rows, _clinical_rows(clinical, rows))
-    tables = {"samples": samples, "clinical": clinical}
-    return Expression(values, rows, files | {role: file for role, file in tables.items() if file})
-
-
-def _find(folder: Path, name: re.Pattern[str]) -> list[Path]:
-    visible = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return sorted(path for path in visible if name.fullmatch(path.name))
-
-
-def _gdc_files(folder: Path, table: pd.DataFrame | None) -> list[Path]:
-    """Anyone may call a file `.htseq.counts`; GDC's come with a sheet, and have UUIDs as names."""
-    files = _find(folder, gdc.COUNT_FILE)
-    has_sheet = _find(folder, gdc.SAMPLE_SHEET) or (
-        table is not None and gdc.is_sample_sheet(table)
-    )
-    return files if has_sheet or any(_UUID.match(file.name) for file in files) else []
+    values, is_word = _numbers(cells, page.decimal)
+    is_note = ids.str.lower().isin([name.lower() for name in labels])
+    is_note |= ids.isin([name for name in ids[:20] if _names_samples(name)])
+    if is_word is not None:
+        is_note |= is_word.sum(axis=0) > np.maximum(np.isfinite(values).sum(axis=0), 1)
+        _require_numbers(cells, is_word & ~is_note)
+    if is_note.any():
+        notes = cells[is_note].map(as_text).T
+        notes = notes.loc[:, ~notes.columns.duplicated()].astype(str)
+        rows = beside(rows, typed_frame(notes, page.decimal, notes.columns.tolist()))
+        values, features, ids = values[:, ~is_note], features[~is_note], ids[~is_note]
+    values = np.require(values, requirements=["C", "W"])
+    return Source(values, features.set_axis(ids.rename("feature")), rows, {"data": path}, "matrix")
 
 
-def _only(folder: Path, name: re.Pattern[str], option: str) -> Path | None:
-    found = _find(folder, name)
-    if len(found) > 1:
-        raise InputError(f"{folder}: holds {listing(found)}; choose one with {option}")
-    return found[0] if found else None
+def _names_samples(row: str) -> bool:
+    """A row such as `patient_id` describes the samples, but PID and SID may be genes."""
+    return bool(ID_NAME.fullmatch(row)) and not (row.isupper() and row.isalpha())
 
 
-def _sample_sheet(folder: Path) -> Path:
-    if (sheet := _only(folder, gdc.SAMPLE_SHEET, "--samples")) is None:
+def _is_sample(frame: pd.DataFrame, name: str, kind: np.dtype) -> bool:
+    if GENE_DETAILS.fullmatch(name) or ID_NAME.fullmatch(name):
+        return False
+    if kind.kind != "O":
+        return kind.kind in "iuf"
+    cells = frame[name].dropna()
+    return number_like(cells[:: 1 + len(cells) // _SAMPLED_ROWS]).mean() >= 0.5
+
+
+def _id_column(frame: pd.DataFrame, samples: set[str]) -> str:
+    """The first column, unless it numbers or describes the rows and another one names them."""
+    first = frame.iloc[:, 0]
+    others = [name for name in frame.columns[1:] if name not in samples]
+    others = [n for n in others if frame[n].dtype.kind == "O" and not GENE_DETAILS.fullmatch(n)]
+    if frame.columns[1:2].isin(others).any() and counts_rows(first):
+        return _id_column(frame.iloc[:, 1:], samples)
+    if may_be_values(first):
+        return likeliest_gene_column(frame)
+    if not others or (own := _distinct_words(first)) >= 0.9 * first.count():
+        return frame.columns[0]
+    counts = {name: _distinct_words(frame[name]) for name in others}
+    if own >= 0.9 * max(counts.values()):
+        return frame.columns[0]
+    chosen = next(name for name, n in counts.items() if n >= 0.9 * max(counts.values()))
+    log.info(f"column {chosen!r} names the features; choose another with --id-column")
+    return chosen
+
+
+def _distinct_words(column: pd.Series) -> int:
+    """Ids are distinct, and unlike descriptions they hold no spaces."""
+    distinct = trimmed(column.dropna().unique())
+    return int((~distinct.str.contains(" ", regex=False)).sum())
+
+
+def _numbers(cells: pd.DataFrame, decimal: str) -> tuple[np.ndarray, np.ndarray | None]:
+    """Samples × features, and where words stand in place of numbers if any column is text."""
+    kinds = cells.dtypes.tolist()
+    if all(kind.kind in "biuf" for kind in kinds):
+        is_single = all(kind == np.float32 for kind in kinds)
+        return cells.to_numpy(np.float32 if is_single else np.float64).T, None
+    values, is_word = np.empty(cells.shape[::-1]), np.zeros(cells.shape[::-1], bool)
+    for sample, (_, column) in enumerate(cells.items()):
+        if column.dtype.kind in "biuf":
+            values[sample] = column.to_numpy(np.float64)
+        else:
+            values[sample], is_word[sample] = as_numbers(column, decimal)
+    return values, is_word
+
+
+def _require_numbers(cells: pd.DataFrame, is_word: np.ndarray) -> None:
+    faults = [
+        f"row {cells.index[row]}, column {cells.columns[sample]!r} holds the text "
+        f"{cells.iat[row, sample]!r}"
+        for sample in np.flatnonzero(is_word.any(axis=1))[:5]
+        for row in [is_word[sample].argmax()]
+    ]
+    if faults:
+        rest = is_word.sum() - len(faults)
+        more = f", as do {rest:,} more cells" if rest else ""
         raise InputError(
-            f"{folder}: holds GDC files but no gdc_sample_sheet; download it from the portal's "
-            "cart, and put it there or pass it as --samples"
+            f"{'; '.join(faults)}{more}, but a plain number is needed; "
+            "correct it, check --decimal, or drop the column with --ignore"
         )
-    return sheet
 
 
-def _file_per_sample(folder: Path, tables: list[Path | None]) -> dict[str, Path]:
-    others = {table.resolve() for table in tables if table}
-    paths = [path for path in _find(folder, _COUNT_FILE) if path.resolve() not in others]
-    if not paths:
-        raise InputError(f"{folder}: holds no count files (.txt, .tsv, .csv, .tab or .counts)")
-    names = [short_name(path.name) for path in paths]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{folder}: holds several files for sample {listing(repeated)}")
-    return dict(zip(names, paths, strict=True))
+class Expression:  # TEMPORARY
+    def __init__(self, source):
+        self.values = pd.DataFrame(source.values.T, source.features.index, source.rows.index)
+        self.samples, self.files = source.rows, source.files
 
 
-def _clinical_rows(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
-    records = gdc.read_clinical(path)
-    owners = patients(samples, "case_id" if "case_id" in samples else None)
-    if owners is None or not owners.isin(records.index).any():
-        raise InputError(
-            f"{path}: none of its patients ({listing(records.index, most=3)}) is found in a "
-            "patient or case column of the samples, or in their barcodes"
-        )
-    if len(lacking := owners[~owners.isin(records.index)].unique()):
-        log.warning(f"{path}: has no row for patient {listing(lacking)}")
-    return records.reindex(owners).set_axis(samples.index)
+def read_expression(path, samples=None, *, clinical=None, layout=None):  # TEMPORARY
+    from dataclasses import replace
 
+    from genesift.io.source import AUTOMATIC, read_source
 
-def _beside(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """The columns of both; where they share a name, those of `first`."""
-    return pd.concat([first, second.drop(columns=first.columns, errors="ignore")], axis=1)
+    layout = replace(layout or AUTOMATIC, features_in_rows=True)
+    return Expression(read_source(path, samples=samples, clinical=clinical, layout=layout))

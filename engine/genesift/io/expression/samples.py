@@ -1,72 +1,141 @@
-"""Tables that describe samples, and matching them by name to the columns of a matrix."""
+"""Matching a table that describes samples to their names. This needs only pandas."""
 
 import logging
 import re
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
-from genesift.io.expression.counts import short_name
-from genesift.io.expression.geo import is_series_matrix, read_series_samples
+from genesift.io.names import ID_NAME, short_name, snake_case, trimmed
 from genesift.io.tables.columns import as_classes, require_one_spelling
-from genesift.io.tables.frames import read_frame
-from genesift.options.reading import AUTOMATIC, Layout
 
 log = logging.getLogger(__name__)
 
 _NO_VALUE = ["--", "'--", "not reported", "unknown"]
 _PATIENT_COLUMN = re.compile(r"(patient|case|donor|subject|participant)(_(submitter_)?id)?")
 _TCGA_PATIENT = r"^(TCGA[-.]\w{2}[-.]\w{4})\b"
+_COUNTER_NAME = re.compile(r"(?i)|x|#|no\.?|row|idx|index|unnamed: 0|\.\.\.1")
 
 
-def read_samples(path: Path, layout: Layout = AUTOMATIC) -> pd.DataFrame:
-    """A row for each sample, from a table or a GEO series matrix."""
-    return read_series_samples(path) if is_series_matrix(path) else read_frame(path, layout)
+@dataclass(frozen=True)
+class _Match:
+    """How one column of a sample table, spelt in one way, meets the samples' names."""
+
+    column: str
+    ids: pd.Index
+    wanted: pd.Index
+    is_counter: bool
+
+    @cached_property
+    def quality(self) -> tuple[bool, int, bool]:
+        """Row numbers match samples called 1, 2, 3 by accident, so they come after any column
+        that finds most of the samples, even if it has a slip."""
+        n_found = int(self.wanted.isin(self.ids).sum())
+        is_distinct = self.ids[self.ids.isin(self.wanted)].is_unique
+        finds_most = 2 * n_found > min(len(self.wanted), len(self.ids))
+        return finds_most and is_distinct and not self.is_counter, n_found, is_distinct
+
+    @property
+    def positions(self) -> list[int]:
+        first = np.flatnonzero(~self.ids.duplicated())
+        return np.append(first, -1)[self.ids[first].get_indexer(self.wanted)].tolist()
 
 
-def match_samples(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
-    """The rows of `table` for these samples, in their order and indexed by them.
+def count_named(table: pd.DataFrame, names: pd.Index) -> int:
+    """How many of these distinct names the best column of a sample table has."""
+    return _best_matches(table, names)[0].quality[1]
+
+
+def match_samples(table: pd.DataFrame, names: pd.Index, *, picks: bool = False) -> pd.DataFrame:
+    """Find each sample's row in a table, by name.
 
     Names are sought in the index and in every column. Where they are not found as they are, paths
     and file endings are left out, and R's dots stand for any punctuation; failing that, letter
-    case does not count.
+    case does not count. Row numbers yield to any other column.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each sample, in any order, and maybe others.
+    names : Index
+        The samples' names.
+    picks : bool
+        Whether a table, all of whose rows are found, may leave out other names.
+
+    Returns
+    -------
+    DataFrame
+        The rows in the order of `names`, and indexed by them.
     """
-    names = names.astype(str)
+    names = names.astype(str).rename("sample")
     if names.has_duplicates:
         raise InputError(f"repeated sample names: {listing(names[names.duplicated()].unique())}")
-    columns = sorted(table.columns, key=lambda name: not snake_case(name).startswith("sample"))
-    candidates = [pd.Index(table[name]).astype(str) for name in columns]
-    if not isinstance(table.index, pd.RangeIndex):
-        candidates.insert(0, table.index.astype(str))
-    attempts = [(ids, names) for ids in candidates]
-    for simplified in (_loose, lambda name: _loose(name).casefold()):
-        if (loose := names.map(simplified)).is_unique:
-            attempts += [(ids.map(simplified), loose) for ids in candidates]
-    ids, wanted = max(attempts, key=lambda attempt: attempt[1].isin(attempt[0]).sum())
-    if (missing := ~wanted.isin(ids)).any():
+    best, *rivals = _best_matches(table, names)
+    is_found, is_used = best.wanted.isin(best.ids), best.ids.isin(best.wanted)
+    is_pick = picks and is_found.any() and (is_used | (best.ids == "")).all()
+    if not (is_found.all() or is_pick):
+        others = best.ids if is_used.all() else best.ids[~is_used]
         raise InputError(
-            f"the sample table lacks {missing.sum():,} of {len(names):,} samples: "
-            f"{listing(names[missing])}; it has {listing(ids, most=3)}. "
-            "Add them, or drop the columns with --ignore"
+            f"the sample table lacks {np.count_nonzero(~is_found):,} of {len(names):,} samples: "
+            f"{listing(names[~is_found])}; it has {listing(others, most=3)}. "
+            "Add them, or drop them with --ignore"
         )
-    rows = table.set_axis(ids)[ids.isin(wanted)]
+    if rival := next((other for other in rivals if other.positions != best.positions), None):
+        raise InputError(
+            f"the sample table's columns {best.column!r} and {rival.column!r} both hold the "
+            "samples' names, in different rows; drop the wrong one with --ignore"
+        )
+    rows = table.set_axis(best.ids)[is_used]
     rows = rows[~(rows.duplicated() & rows.index.duplicated())]
     if rows.index.has_duplicates:
         repeated = rows.index[rows.index.duplicated()].unique()
         raise InputError(f"the sample table has differing rows for {listing(repeated)}")
-    if n_unused := np.count_nonzero(~ids.isin(wanted)):
-        log.info(f"{n_unused:,} rows of the sample table have no expression values")
-    return rows.loc[wanted].set_axis(names.rename("sample"))
+    if not is_found.all():
+        log.warning(f"left out {listing(names[~is_found])}, which the sample table does not list")
+    elif not is_used.all():
+        log.info(f"{np.count_nonzero(~is_used):,} rows of the sample table have no values")
+    return rows.loc[best.wanted[is_found]].set_axis(names[is_found])
 
 
-def _loose(name: object) -> str:
-    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", short_name(str(name))))
+def _best_matches(table: pd.DataFrame, names: pd.Index) -> list[_Match]:
+    """The columns that find the most names, under the strictest spelling that finds as many."""
+    columns = {str(name): trimmed(cells) for name, cells in table.items()}
+    if not (isinstance(table.index, pd.RangeIndex) and columns):
+        columns = {str(table.index.name or ""): trimmed(table.index)} | columns
+    counters = {name for name, ids in columns.items() if _is_counter(name, ids)}
+    spellings: list[Callable[[str], str]] = [str, _loose, lambda name: _loose(name).casefold()]
+    best: list[_Match] = []
+    for spelt in spellings:
+        if (wanted := names.map(spelt)).has_duplicates and best:
+            continue
+        matches = [
+            _Match(name, ids if spelt is str else ids.map(spelt), wanted, name in counters)
+            for name, ids in columns.items()
+        ]
+        most = max(match.quality for match in matches)
+        if not best or most > best[0].quality:
+            best = [match for match in matches if match.quality == most]
+        if best[0].quality == (True, min(len(names), len(table)), True):
+            break
+    return best
 
 
-def snake_case(name: object) -> str:
-    return re.sub(r"[\W_]+", "_", str(name).strip().casefold())
+def _is_counter(name: str, ids: pd.Index) -> bool:
+    """Whether a column holds row numbers, which have gaps if rows were filtered out."""
+    if not ids.str.fullmatch(r"0|[1-9]\d{0,8}").all():
+        return False
+    if _COUNTER_NAME.fullmatch(name):
+        return True
+    steps = np.diff(ids.astype(np.int64))
+    return not ID_NAME.fullmatch(name) and ids[0] in ("0", "1") and bool((steps == 1).all())
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", short_name(name)))
 
 
 def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:

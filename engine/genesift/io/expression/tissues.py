@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
+from genesift.io.expression.matrices import GENE_DETAILS
 from genesift.io.genes.labels import likeliest_gene_column
+from genesift.io.names import ID_NAME, report_dates
 from genesift.io.tables.columns import holds_numbers, number_like
-from genesift.io.tables.frames import ID_NAME, find_column, report_dates, require_column
+from genesift.io.tables.frames import find_column, require_column
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +58,7 @@ def expression_values(frame: pd.DataFrame, path: Path, value: str | None) -> pd.
         columns = [known]
     else:
         columns = [name for name in frame if name != sample or frame.index.is_unique]
+        columns = [n for n in columns if not (ID_NAME.fullmatch(n) or GENE_DETAILS.fullmatch(n))]
     numeric = [n for n in columns if frame[n].dtype.kind in "iuf" or holds_numbers(frame[n])]
     if not numeric:
         raise InputError(f"has no expression values in the columns [{listing(columns)}]")

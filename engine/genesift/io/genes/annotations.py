@@ -15,7 +15,7 @@ from scipy import sparse
 from genesift.errors import InputError, listing
 from genesift.io.genes.ontology import Ontology
 from genesift.io.streams import blaming, read_utf8
-from genesift.io.tables.records import CODED, Records, header_position, peek
+from genesift.io.tables.records import CODED, Records, peek
 
 _PATHWAY = re.compile(r"(?:path:)?([a-z]{2,4}\d{5})")
 _KEGG_GENE = re.compile(r"(?:[a-z]{3,4}:)?(\S+)")
@@ -34,6 +34,8 @@ class GeneSets:
     """By id, with `name` and `category`."""
     notes: dict[str, Any] = field(default_factory=dict)
     """What was remapped or dropped."""
+    descriptions: pd.Index | None = None
+    """The second cells of a GMT file that could be ids. If they are, the file lacks a column."""
 
 
 def incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_array:
@@ -43,14 +45,18 @@ def incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_arr
 
 def read_gaf(path: Path, ontology: Ontology) -> GeneSets:
     """GO annotations in GAF 2.1 or 2.2, propagated up the ontology."""
-    places = {"accession": 1, "symbol": 2, "qualifier": 3, "term": 4}
+    places = {"accession": 1, "symbol": 2, "qualifier": 3, "term": 4, "synonym": 10}
     with blaming(path):
         head = peek(path, "\t")
         if len(head.rows[0]) < 15:
             raise InputError(f"has {len(head.rows[0])} tab-separated columns, but a GAF has 17")
         columns = {name: (place, CODED) for name, place in places.items()}
-        rows = Records(path, head, False, columns).read().to_pandas()
-        return _propagated(path, rows, ["accession", "symbol"], ontology)
+        rows = Records(path, head, False, columns, fewest=15).read().to_pandas()
+        sets = _propagated(path, rows, ["accession", "symbol", "synonym"], ontology)
+    # Yeast, worm and plant databases list the systematic name first. Other synonyms are ambiguous.
+    first = sets.ids["synonym"].str.replace(r'^"|\|.*', "", regex=True)
+    sets.ids["synonym"] = first.where(first.str.contains(r"\d{3}|\d\.\d"), "")
+    return sets
 
 
 def read_gene2go(path: Path, ontology: Ontology, taxon: int | None = None) -> GeneSets:
@@ -60,7 +66,7 @@ def read_gene2go(path: Path, ontology: Ontology, taxon: int | None = None) -> Ge
         head = peek(path)
         columns = {}
         for name, header in names.items():
-            if (place := header_position(head, header)) is None:
+            if (place := head.position(header)) is None:
                 raise InputError(f"has no column {header!r}, so it is not a gene2go file")
             columns[name] = (place, pa.int64() if name == "taxon" else pa.string())
         batches, species = [], set()
@@ -71,7 +77,7 @@ def read_gene2go(path: Path, ontology: Ontology, taxon: int | None = None) -> Ge
             batches.append(batch.filter(pc.equal(batch["taxon"], taxon or min(species, default=0))))
         if not any(map(len, batches)):
             raise InputError(f"has no rows for taxon {taxon}; it has [{listing(sorted(species))}]")
-        rows = pa.Table.from_batches(batches).to_pandas(strings_to_categorical=True)
+        rows = pa.concat_tables(batches).to_pandas(strings_to_categorical=True)
         return _propagated(path, rows, ["entrez"], ontology)
 
 
@@ -155,14 +161,17 @@ def _pathway_names(path: Path, terms: pd.Index) -> list[str]:
 def read_gmt(path: Path) -> GeneSets:
     """Gene sets, one to a line: id, description, genes. The category is the file's name."""
     sets: dict[str, list[str]] = {}
-    names = []
+    names, descriptions = [], []
     with blaming(path):
         for number, (term, *rest) in _lines(path):
             if not rest:
                 raise InputError(f"line {number} needs a name, a description and genes, with tabs")
             if term in sets:
                 raise InputError(f"line {number} repeats the set {term!r}")
-            sets[term] = list(filter(None, rest[1:]))
+            # Enrichr puts a weight after each gene.
+            sets[term] = [gene.removesuffix(",1.0") for gene in rest[1:] if gene]
+            if rest[0] not in (term, str(len(sets[term]))):
+                descriptions.append(rest[0])
             is_vacuous = rest[0].lower() in ("", "na", "n/a") or "://" in rest[0]
             names.append(term if is_vacuous else rest[0])
         genes, ids = pd.factorize(pd.Index([gene for listed in sets.values() for gene in listed]))
@@ -172,4 +181,6 @@ def read_gmt(path: Path) -> GeneSets:
     category = re.sub(r"(?i)(\.gmt|\.txt)?(\.gz|\.zip|\.bz2|\.xz)?$", "", path.name)
     terms = pd.DataFrame({"name": names, "category": category}, list(sets))
     members = incidence(genes, codes, (len(ids), len(sets)))
-    return GeneSets(path, pd.DataFrame({"gene": ids}), members, terms)
+    is_plain = 2 * len(descriptions) > len(sets) and (len(set(descriptions)) > 1 or len(sets) == 1)
+    suspects = pd.Index(descriptions) if is_plain else None
+    return GeneSets(path, pd.DataFrame({"gene": ids}), members, terms, {}, suspects)

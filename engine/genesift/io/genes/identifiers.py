@@ -10,9 +10,9 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from genesift.errors import InputError, listing
-from genesift.io.streams import blaming
-from genesift.io.tables.frames import report_dates
-from genesift.io.tables.records import CODED, Records, header_position, peek
+from genesift.io.names import plain_ids, report_dates, trimmed
+from genesift.io.streams import blaming, unpacked
+from genesift.io.tables.records import CODED, Records, peek
 
 UNKNOWN, AMBIGUOUS, OUTSIDE = -1, -2, -3
 LOSSES = {UNKNOWN: "unknown id", AMBIGUOUS: "ambiguous id", OUTSIDE: "no neighbours"}
@@ -21,45 +21,42 @@ LOSSES = {UNKNOWN: "unknown id", AMBIGUOUS: "ambiguous id", OUTSIDE: "no neighbo
 MIN_SHARE = 0.05
 """Below this share, matches are chance: C3 and F2 are symbols in mice and in humans."""
 
+_TWO_IDS = r"([^|]+)\|([^|]+)(?:\|.*)?|(\S+) ?\((\S+)\)|(ENS[A-Z]*[\d.]+)[_: ]+(\S+)"
+_PARTS = (r"\1\3\5", r"\2\4\6")
 _ENTREZ_SOURCE = "(?i)entrez|gene_?id|ncbi"
 _SYMBOL_SOURCE = "(?i)symbol|gn_name"
-
-
-def _trimmed(ids: Iterable[object]) -> pd.Index:
-    return pd.Index(ids, dtype=object).fillna("").astype(str).str.strip()
-
-
-def plain_ids(ids: Iterable[object]) -> pd.Index:
-    """Ids as trimmed text, without an Ensembl version or the `.0` of a number read as a float."""
-    return _trimmed(ids).str.replace(r"^(ENS[A-Z]*\d+)\.\d+$|^(\d+)\.0$", r"\1\2", regex=True)
 
 
 def read_aliases(path: Path) -> pa.Table:
     """STRING's aliases file, or any file of a gene, another name for it and maybe a source."""
     with blaming(path):
-        head = peek(path)
-        alias, source = header_position(head, "alias"), header_position(head, "source")
+        head = peek(path, encoding=(encoding := _encoding(path)))
+        alias, source = head.position("alias"), head.position("source")
         has_header = alias is not None
         if alias is None:
             alias, source = 1, 2 if len(head.rows[0]) > 2 else None
         gene = next(column for column in range(3) if column not in (alias, source))
-        columns = {"gene": (gene, CODED), "alias": (alias, pa.binary())}
+        columns = {"gene": (gene, CODED), "alias": (alias, pa.string())}
         if source is not None:
             columns["source"] = (source, CODED)
-        table = Records(path, head, has_header, columns).read()
+        table = Records(path, head, has_header, columns, encoding=encoding).read()
     if source is None:
         table = table.append_column("source", pa.repeat("", len(table)).dictionary_encode())
-    # Unchecked, since STRING's aliases hold stray Windows-1252 bytes.
-    aliases = table["alias"].cast(pa.string(), safe=False)
-    return table.set_column(1, "alias", pc.ascii_trim_whitespace(aliases))
+    return table.set_column(1, "alias", pc.ascii_trim_whitespace(table["alias"]))
+
+
+def _encoding(path: Path) -> str:
+    """STRING's own aliases are ASCII ids and descriptions with stray Latin-1 bytes."""
+    with unpacked(path) as stream:
+        return "latin-1" if stream.read(32).lstrip(b"# ").startswith(b"string_") else "utf-8"
 
 
 def read_names(path: Path) -> pd.Series:
     """Each gene's preferred name, from STRING's info file."""
     with blaming(path):
         head = peek(path)
-        name = header_position(head, "preferred_name")
-        gene = header_position(head, "string_protein_id", "protein_external_id")
+        name = head.position("preferred_name")
+        gene = head.position("string_protein_id", "protein_external_id")
         columns = {
             "gene": (gene or 0, pa.string()),
             "name": (1 if name is None else name, pa.string()),
@@ -82,16 +79,17 @@ class Identifiers:
     def locate(self, ids: Iterable[object]) -> np.ndarray:
         """Each id's position among the genes, or else a key of `LOSSES`.
 
-        A gene's own id comes first, then preferred names, then aliases. Letter case counts.
+        A gene's own id comes first, then preferred names, then aliases. Letter case counts. An id
+        that is not found is tried without its version, and then by each id that it is made of.
         """
-        given = _trimmed(ids)
+        given = trimmed(ids)
         positions = self._locate(given)
-        plain = plain_ids(given)
-        if (retry := (positions == UNKNOWN) & (plain != given)).any():
-            positions[retry] = self._locate(plain[retry])
+        for simpler in (plain_ids(given), *_parts(given), _unversioned(given)):
+            if (retry := (positions == UNKNOWN) & (simpler != given) & (simpler != "")).any():
+                positions[retry] = self._locate(simpler[retry], is_whole=False)
         return positions
 
-    def _locate(self, ids: pd.Index) -> np.ndarray:
+    def _locate(self, ids: pd.Index, is_whole: bool = True) -> np.ndarray:
         known = self.genes if self.outside is None else self.genes.append(self.outside)
         tiers = [
             pd.Series(known, known),
@@ -101,6 +99,10 @@ class Identifiers:
             tiers.append(pd.Series(self.names.index, self.names))
         if self.aliases is not None:
             tiers += self._alias_tiers(ids)
+        tiers += [pd.Series(known, part)[part != ""] for part in _parts(known)]
+        # AC000123.1 and AC000123.2 are two genes, so only one side may lose such a version.
+        if is_whole:
+            tiers.append(pd.Series(known, stems := _unversioned(known))[stems != known])
         positions = np.full(len(ids), UNKNOWN)
         for owners in reversed(tiers):
             pairs = pd.DataFrame({"id": owners.index, "gene": owners.to_numpy()}).drop_duplicates()
@@ -143,6 +145,24 @@ class Identifiers:
             raise InputError(self._mismatch(ids[column], counts[column], path))
         return column, positions
 
+    def join_rows(self, ids: pd.DataFrame, path: Path) -> tuple[str, np.ndarray]:
+        """As `join`, but a row whose id is unknown is joined by another of its ids.
+
+        Symbols double as other genes' aliases, so such a row cannot take a gene from a row with
+        another symbol.
+        """
+        column, positions = self.join(ids, path)
+        for other in ids.columns.drop(column):
+            lost, names = np.flatnonzero(positions == UNKNOWN), ids[other].to_numpy()
+            if len(lost) == 0:
+                break
+            found = self.locate(names[lost])
+            taken = set(zip(positions.tolist(), names, strict=True))
+            is_same = [pair in taken for pair in zip(found.tolist(), names[lost], strict=True)]
+            is_free = (found >= 0) & (is_same | ~np.isin(found, positions))
+            positions[lost[is_free]] = found[is_free]
+        return column, positions
+
     def _mismatch(self, ids: pd.Series, n_found: int, path: Path) -> str:
         symbols = self.symbols().dropna()
         also = f", also called {listing(symbols.head(3))}" if len(symbols) else ""
@@ -166,5 +186,20 @@ class Identifiers:
         return hits["alias"].set_axis(hits["gene"].astype(str)).reindex(self.genes)
 
 
+def _parts(ids: pd.Index) -> list[pd.Index]:
+    """The two ids in TP53|7157, TP53 (7157) or ENSG00000141510_TP53; empty for a single id."""
+    is_double = ids.str.fullmatch(_TWO_IDS) & ~ids.str.endswith("_PAR_Y")
+    if not is_double.any():
+        return []
+    parts = (ids.str.replace(f"^(?:{_TWO_IDS})$", part, regex=True) for part in _PARTS)
+    return [plain_ids(part).where(is_double, "") for part in parts]
+
+
+def _unversioned(ids: pd.Index) -> pd.Index:
+    """Accessions without the likes of .2, while symbols such as Nkx2.1 keep theirs."""
+    return ids.str.replace(r"^(\w+\d{5})\.\d+$", r"\1", regex=True)
+
+
 def count_losses(positions: np.ndarray) -> dict[str, int]:
+    """How many ids have no position, by reason."""
     return {reason: int((positions == code).sum()) for code, reason in LOSSES.items()}

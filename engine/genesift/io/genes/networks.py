@@ -1,37 +1,27 @@
-"""STRING's links files and plain edge lists."""
+"""From the edges in a file to a network."""
 
-import io
 import logging
 import re
-from dataclasses import dataclass, replace
-from importlib import import_module
-from importlib.util import find_spec
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy import sparse
 
 from genesift.device import Device
 from genesift.errors import InputError
-from genesift.io.streams import blaming, plain_line_ends, unpacked
-from genesift.io.tables.delimited import Head
-from genesift.io.tables.records import CODED, Records, header_position, peek
+from genesift.io.genes.edges import read_edges
+from genesift.io.streams import blaming
+from genesift.io.tables.records import peek
 
 log = logging.getLogger(__name__)
-
-_NODE_NAME = re.compile(
-    r"(?i)#?\s*(?:source|target|from|to|bait|prey|regulator|"
-    r"(?:protein|gene|node|id|item|name|symbol|interactor|entrez|preferredname|stringid)"
-    r"(?:[ _.]?(?:id|name|symbol))?[ _.]?[12ab])"
-)
-_NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
-_SCORE_NAMES = ("combined_score", "score", "weight", "confidence")
 
 
 @dataclass(frozen=True)
 class Network:
+    """An undirected network of genes."""
+
     genes: pd.Index
     """The genes that have a neighbour, sorted."""
     adjacency: sparse.csr_array
@@ -40,6 +30,8 @@ class Network:
     """Genes in the file that the cut-off left with no neighbour."""
     min_score: float | None
     """The cut-off that was applied; None if the file has no scores."""
+    symbols: pd.Series | None = None
+    """Each gene's symbol, if the file gives one besides its id."""
 
     @property
     def taxon(self) -> int | None:
@@ -48,20 +40,31 @@ class Network:
         return int(match[1]) if match else None
 
 
-def read_network(path: Path, *, min_score: float = 400, device: Device = "cpu") -> Network:
-    """Undirected edges that score at least `min_score`, without duplicates or self-loops."""
+def read_network(
+    path: Path, *, min_score: float = 400, taxon: int | None = None, device: Device = "cpu"
+) -> Network:
+    """Read undirected edges, without duplicates or self-loops.
+
+    Parameters
+    ----------
+    path : Path
+        STRING's links, a table of BioGRID's, or any edge list.
+    min_score : float
+        The lowest score of an edge that is kept, if the file has scores.
+    taxon : int, optional
+        The species to take from BioGRID; by default the one that nearly all edges have.
+    device : {"cpu", "gpu"}
+        On a GPU, cuDF parses the file if it can.
+    """
     with blaming(path):
-        records = _edge_columns(path, peek(path))
-        on_gpu = device == "gpu" and find_spec("cudf") is not None
-        edges = _read_with_cudf(records) if on_gpu else None
-        if edges is None:
-            edges = records.read().to_pandas()
+        head = peek(path)
+        edges, symbols = read_edges(path, head, taxon, device)
         first, second, names = _number_genes(edges)
         kept = first != second
         cut_off = None
         if "score" in edges:
             scores = edges["score"].to_numpy()
-            cut_off = _cut_off(scores, min_score, first >= 0, records)
+            cut_off = _cut_off(scores, min_score, first >= 0, path)
             kept &= scores >= cut_off
         if not kept.any():
             raise InputError("holds no edge between two different genes")
@@ -72,78 +75,9 @@ def read_network(path: Path, *, min_score: float = 400, device: Device = "cpu") 
         renumbered = np.cumsum(is_linked, dtype=np.int32) - 1
         first, second = renumbered[first], renumbered[second]
     adjacency = _adjacency(first, second, int(is_linked.sum()))
-    if header_position(records.head, "protein1") == 0 and 0.5 < len(first) / adjacency.nnz < 1:
+    if head.position("protein1") == 0 and 0.5 < len(first) / adjacency.nnz < 1:
         log.warning("%s: only some edges are listed in both directions; is it cut short?", path)
-    return Network(names[is_linked], adjacency, names[~is_linked], cut_off)
-
-
-def _edge_columns(path: Path, head: Head) -> Records:
-    """The two ends and the score: by header name where there is one, else by position."""
-    rows = [row for row in head.rows if row]
-    if len(rows) > 1 and rows[0][0].startswith("#") and len(rows[0]) != len(rows[1]):
-        return _edge_columns(path, replace(head, skipped=head.skipped + 1, rows=head.rows[1:]))
-    top, below = ([cell.strip() for cell in row] for row in (rows[0], rows[min(1, len(rows) - 1)]))
-    if len(top) < 2:
-        raise InputError("needs two genes on each line, separated by tabs, commas or spaces")
-    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in below]
-    ends = [column for column, name in enumerate(top) if _NODE_NAME.fullmatch(name)][:2]
-    score = header_position(head, *_SCORE_NAMES)
-    has_header = (
-        len(ends) == 2
-        or score is not None
-        or top[0].startswith("#")
-        or any(
-            number and not _NUMBER.fullmatch(name)
-            for name, number in zip(top, numeric, strict=False)
-        )
-    )
-    if len(ends) < 2:
-        ends = [0, 2] if ".sif" in path.suffixes else [n for n in range(3) if n != score][:2]
-    if score is None and 2 not in ends and numeric[2:3] == [True] and not any(below[3:]):
-        score = 2
-    if score is None and any(number for n, number in enumerate(numeric) if n not in ends):
-        log.warning("%s: no column is called 'score', so every edge is kept", path)
-    columns = {"first": (ends[0], CODED), "second": (ends[1], CODED)}
-    if score is not None:
-        columns["score"] = (score, pa.float64())
-    return Records(path, head, has_header, columns)
-
-
-def _read_with_cudf(records: Records) -> pd.DataFrame | None:
-    """The edges of a regular file. Any other gives None, for Arrow to read or to refuse.
-
-    cuDF reports no faults: it pads short rows, cuts long ones and reads a bad number as missing.
-    """
-    with unpacked(records.path) as stream:
-        text = plain_line_ends(stream.read()).split(b"\n", records.skipped)[-1]
-    separator, names = records.head.separator, records.names
-    n_separators = text.count(separator.encode())
-    if not n_separators or b'"' in text or not text.isascii() or records.decimal != ".":
-        return None
-    wanted = [name for name in names if name in records.columns or name == names[-1]]
-    cells = import_module("cudf").read_csv(
-        io.BytesIO(text),
-        sep=separator,
-        header=None,
-        names=names,
-        usecols=wanted,
-        dtype=dict.fromkeys(wanted, "str"),
-        keep_default_na=False,
-        na_values=[""],
-    )
-    edges = cells.astype("category").to_pandas()
-    # No row is short if the last column is full, and then the count shows any long one.
-    if edges.isna().any(axis=None) or n_separators != len(edges) * (len(names) - 1):
-        return None
-    if "score" in edges:
-        # cuDF's numbers can be off in the last bit, which decides an edge at the cut-off.
-        scores = edges["score"].array
-        try:
-            distinct = pa.array(scores.categories).cast(pa.float64())
-        except pa.ArrowInvalid:
-            return None
-        edges["score"] = np.asarray(distinct)[scores.codes]
-    return edges
+    return Network(names[is_linked], adjacency, names[~is_linked], cut_off, symbols)
 
 
 def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index]:
@@ -160,7 +94,7 @@ def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index
     return first, second, names
 
 
-def _cut_off(scores: np.ndarray, min_score: float, is_edge: np.ndarray, records: Records) -> float:
+def _cut_off(scores: np.ndarray, min_score: float, is_edge: np.ndarray, path: Path) -> float:
     """`min_score` on the file's scale: STRING's 0 to 1,000, or 0 to 1 as its website exports."""
     if (unscored := ~np.isfinite(scores) & is_edge).any():
         raise InputError(f"edge {unscored.argmax() + 1:,} has no score")
@@ -169,7 +103,7 @@ def _cut_off(scores: np.ndarray, min_score: float, is_edge: np.ndarray, records:
     lowest, highest = np.nanmin(scores), np.nanmax(scores)
     if highest <= 1 < min_score:
         min_score /= 1000
-        log.info("%s: scores run up to 1, so the cut-off is %g", records.path, min_score)
+        log.info("%s: scores run up to 1, so the cut-off is %g", path, min_score)
     if min_score > highest or 0 < min_score < 1 < lowest:
         raise InputError(
             f"scores run from {lowest:g} to {highest:g}, so --min-score {min_score:g} does not "

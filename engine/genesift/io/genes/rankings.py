@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
+from genesift.io.names import ID_NAME
 from genesift.io.streams import blaming
-from genesift.io.tables.frames import ID_NAME, find_column, read_frame, require_column
+from genesift.io.tables.frames import find_column, read_frame, require_column
 from genesift.options.reading import Layout
 
 

@@ -1,71 +1,158 @@
-"""The one reader for everyday tabular files, and the writer of tab-separated results."""
+"""The one reader for everyday tabular files."""
 
 import logging
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from genesift.errors import InputError, listing, require_choice, unknown
-from genesift.io.files import replacing
+from genesift.errors import InputError, listing, unknown
+from genesift.io.names import ID_NAME, report_dates
 from genesift.io.streams import blaming, read_utf8, require_file
-from genesift.io.tables.delimited import (
-    FORMULA,
-    as_line,
-    as_text,
+from genesift.io.tables.cells import FORMULA, as_frame, as_text, from_values
+from genesift.io.tables.delimited import parse
+from genesift.io.tables.head import (
+    HEAD_ROWS,
+    Head,
+    column_names,
     decimal_mark,
-    parse,
-    parse_as_text,
+    head_of,
     read_head,
 )
+from genesift.io.tables.stored import PARQUET, SPREADSHEETS, read_parquet, sheet_rows
+from genesift.io.tables.writing import write_table as write_tsv  # noqa: F401
 from genesift.options.reading import AUTOMATIC, Layout
 
 log = logging.getLogger(__name__)
 
-ID_NAME = re.compile(
-    r"""\#?(?:
-        (?:.*[ _.-])?id | (?-i:.*[a-z]I[Dd]) | (?:uu?|[eps]|case|cell)id | \# | no\.
-        | idx | index | __index_level_\d+__ | unnamed:[ ]0(?:\.\d+)? | \.\.\.1
-        | name | feature | term | symbol | barcode | accession | identifier
-        | ensembl | entrez(?:[ _.-]?gene)?(?:id)?
-        | (?:row|sample|gene|patient|subject|participant|donor|specimen|probe|record)
-          (?:[ _.-]?(?:id|names?|no\.?|nr|number|symbol))?
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
-"""Column names that announce identifiers. Such a column is text, even if it holds numbers."""
 
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_MONTH = "(?:feb|m[aä]r|mrz|apr|sept?|o[ck]t|nov|de[cz])"
-_DATE = re.compile(
-    rf"(?im)^(?:\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|"
-    r"\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?[/.]\d\d?[/.]\d{4})$"
-)
+@dataclass(frozen=True)
+class Page:
+    """A table as it was saved, and what stood around its cells."""
+
+    frame: pd.DataFrame
+    decimal: str = "."
+    """The mark of any numbers in columns of text."""
+    head: Head | None = None
+    """None for Parquet."""
+    has_header: bool = True
 
 
-def read_frame(path: Path, layout: Layout = AUTOMATIC, *, header: bool = True) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Reading:
+    """What a caller knows about a table before it is read."""
+
+    header: bool | Callable[[Head], bool] = True
+    """Whether the first row holds names, or a function that decides it. Without names, the
+    columns are called "0", "1" and so on, and the first is text."""
+    labels: Collection[str] = ()
+    """Columns of classes, which are text unless they hold whole numbers."""
+    is_text: bool = False
+    """Whether no cell is a number."""
+
+
+def read_frame(path: Path, layout: Layout = AUTOMATIC, **known: Any) -> pd.DataFrame:
     """Read delimited text (maybe compressed), a spreadsheet or Parquet.
 
-    Rows are numbered from 0 and every column stays a column; an unnamed first one is called `id`.
-    A column is numeric if all its cells are numbers or missing, unless its name announces
-    identifiers. In a column of text only empty cells are missing. Without `header`, columns are
-    called "0", "1" and so on, and the first is text.
+    Parameters
+    ----------
+    path : Path
+        The file.
+    layout : Layout
+        How it is laid out. With `features_in_rows`, rows and columns are swapped.
+    **known
+        The fields of `Reading`.
+
+    Returns
+    -------
+    DataFrame
+        Rows are numbered from 0 and every column stays a column; an unnamed first one is called
+        `id`. A column is numeric if all its cells are numbers or missing, unless its name
+        announces identifiers or it has leading zeros. In text only empty cells are missing.
     """
-    path = Path(path)
+    path, reading = Path(path), Reading(**known)
+    page = read_page(path, layout, reading)
+    if not layout.features_in_rows:
+        return page.frame
+    frame, corner = page.frame, layout.id_column or page.frame.columns[0]
+    names = [
+        layout.id_column or "id",
+        *map(as_text, frame.pop(require_column(frame, corner, path=path))),
+    ]
+    columns = [frame.columns.tolist(), *frame.to_numpy(object).tolist()]
+    with blaming(path):
+        turned = _from_columns(columns, page.decimal, *_kinds(names, layout, reading))
+        return _without_ignored(_named(turned, names, path), path, ())
+
+
+def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None = None) -> Page:
+    """As `read_frame`, but never turned. `text` stands for the file's own, if it was read."""
     require_file(path)
     with blaming(path):
-        if path.suffix.lower() in (".parquet", ".pq"):
-            frame = _read_parquet(path)
-        elif path.suffix.lower() in _SPREADSHEETS:
-            cells = as_text(_sheet_rows(path, layout.sheet))
-            as_typed = replace(layout, separator="\t", decimal=layout.decimal or ".")
-            frame = _read_text(cells, path, as_typed, header)
+        if path.suffix.lower() in PARQUET:
+            page = Page(read_parquet(path))
+        elif path.suffix.lower() in SPREADSHEETS:
+            rows = sheet_rows(path, layout.sheet)
+            first = rows[layout.skip_rows :][:HEAD_ROWS]
+            # Whether a cell is filled, or a number, shows in the first of a wide sheet's rows.
+            first = first[: max(6, 2**16 // max(map(len, first), default=1))]
+            head = head_of([list(map(as_text, row)) for row in first], "\t", layout.skip_rows)
+            page = _page(rows, head, path, replace(layout, decimal=layout.decimal or "."), reading)
         else:
-            frame = _read_text(read_utf8(path, layout.encoding), path, layout, header)
-        frame = _without_ignored(frame, path, layout.ignore)
-        return _turned(frame, path, layout) if layout.features_in_rows else frame
+            text = read_utf8(path, layout.encoding) if text is None else text
+            head = read_head(text, layout.separator, layout.skip_rows)
+            page = _page(text, head, path, layout, reading)
+        return replace(page, frame=_without_ignored(page.frame, path, layout.ignore))
+
+
+def _page(
+    cells: bytes | list[list[Any]], head: Head, path: Path, layout: Layout, reading: Reading
+) -> Page:
+    if head.titles:
+        log.info("%s: the table starts on line %d", path, head.skipped + 1)
+    has_header = reading.header(head) if callable(reading.header) else reading.header
+    names = column_names(head, has_header)
+    decimal = layout.decimal or decimal_mark(head)
+    ids, labels = _kinds(names, layout, reading)
+    if not (has_header and names[0]):
+        ids.add(0)
+    if isinstance(cells, bytes):
+        skip = head.skipped + (1 + "".join(head.rows[0]).count("\n") if has_header else 0)
+        frame = parse(cells, head, skip, len(names), decimal, ids, labels)
+    else:
+        rows = [row for row in cells[head.skipped + has_header :] if row.count("") < len(row)]
+        if not rows:
+            raise InputError("has a header but no rows")
+        frame = _from_columns(list(zip(*rows, strict=True)), decimal, ids, labels)
+    frame = _named(frame, names, path)
+    frame = _without_total(frame, path) if has_header and len(names) > 1 else frame
+    return Page(frame, decimal, head, has_header)
+
+
+def _kinds(names: list[str], layout: Layout, reading: Reading) -> tuple[set[int], set[int]]:
+    """The positions of the columns of ids, and of labels."""
+    if reading.is_text:
+        return set(range(len(names))), set()
+    ids = {n for n, name in enumerate(names) if ID_NAME.fullmatch(name)}
+    folded = [name.casefold() for name in names]
+    wanted = {name.casefold() for name in reading.labels}
+    if (chosen := (layout.id_column or "").casefold()) and chosen in folded:
+        ids.add(folded.index(chosen))
+    return ids, {n for n, name in enumerate(folded) if name in wanted}
+
+
+def _from_columns(
+    columns: list[Any], decimal: str, ids: set[int], labels: set[int]
+) -> pd.DataFrame:
+    return as_frame(
+        [
+            from_values(cells, decimal, is_id=n in ids, is_label=n in labels)
+            for n, cells in enumerate(columns)
+        ]
+    )
 
 
 def _without_ignored(frame: pd.DataFrame, path: Path, ignore: tuple[str, ...]) -> pd.DataFrame:
@@ -77,79 +164,6 @@ def _without_ignored(frame: pd.DataFrame, path: Path, ignore: tuple[str, ...]) -
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise InputError(f"repeated column names: {listing(repeated)}")
     return frame
-
-
-def _turned(frame: pd.DataFrame, path: Path, layout: Layout) -> pd.DataFrame:
-    """Swap rows and columns. The cells are parsed afresh, since a type now belongs to a row."""
-    names = frame.pop(require_column(frame, layout.id_column or frame.columns[0], path=path))
-    columns = [(layout.id_column or "id", names), *frame.items()]
-    text = b"".join(as_line(name, cells) for name, cells in columns)
-    plain = replace(layout, separator="\t", skip_rows=0, features_in_rows=False)
-    return _without_ignored(_read_text(text, path, plain), path, ())
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    frame = pd.read_parquet(path).rename(columns=str)
-    if frame.index.names != [None]:
-        return frame.reset_index(allow_duplicates=True)
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
-        return frame.reset_index(names="index", allow_duplicates=True)
-    return frame
-
-
-def _sheet_rows(path: Path, sheet: str | None) -> Iterable[list[object]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            if sheet is None:
-                sheet = book.sheet_names[0]
-                if len(book.sheet_names) > 1:
-                    log.info("%s: reading sheet %r; choose another with --sheet", path, sheet)
-            require_choice("sheet", sheet, book.sheet_names)
-            # Calamine knows no merged cells in OpenDocument files.
-            tells_merges = path.suffix.lower() != ".ods"
-            page = book.get_sheet_by_name(sheet, load_merged_cells=tells_merges)
-            rows = page.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise InputError(f"is not a readable spreadsheet ({error})") from None
-    # A cell that is merged down several rows, such as their class, counts for each of them.
-    for (top, column), (bottom, _) in page.merged_cell_ranges if tells_merges else ():
-        for row in rows[top + 1 : bottom + 1]:
-            if column < len(row) and row.count("") < len(row):
-                row[column] = rows[top][column]
-    return (
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in rows
-    )
-
-
-def _read_text(data: bytes, path: Path, layout: Layout, header: bool = True) -> pd.DataFrame:
-    head = read_head(data, layout.separator, layout.skip_rows)
-    if head.skipped and layout.skip_rows is None:
-        log.info("%s: the table starts on line %d", path, head.skipped + 1)
-    if not (first := head.rows[0]):
-        raise InputError(f"line {head.skipped + 1} is blank, not a header; check --skip-rows")
-    names = [name.strip() for name in first] if header else list(map(str, range(len(first))))
-    names[0] = names[0].removeprefix("# ")
-    lengths = [len(row) for row in head.rows[1:] if len(row) > 1]
-    if header and lengths and min(lengths) == len(names) + 1:
-        row_ends = [row[-1].strip() for row in head.rows[1:] if row]
-        names.insert(0 if any(row_ends) else len(names), "")
-    lines = head.skipped + (1 + "".join(first).count("\n") if header else 0)
-
-    if layout.features_in_rows:
-        cells = parse_as_text(data, lines, head, len(names))
-    else:
-        chosen = (layout.id_column or "").casefold()
-        text = [
-            column
-            for column, name in enumerate(names)
-            if ID_NAME.fullmatch(name) or name.casefold() == chosen or not (header or column)
-        ]
-        cells = parse(data, lines, head, len(names), layout.decimal or decimal_mark(head), text)
-    frame = _named(cells, names, path)
-    return _without_total(frame, path) if header and len(names) > 1 else frame
 
 
 def _named(frame: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
@@ -180,16 +194,6 @@ def _without_total(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
     return frame
 
 
-def report_dates(names: Iterable[str], path: Path) -> None:
-    """Warn of gene symbols, such as SEPT2 and MARCH1, that a spreadsheet turned into dates."""
-    text = "\n".join(names)
-    dates = _DATE.findall(text)
-    if 0 < len(dates) <= (text.count("\n") + 1) / 2:
-        log.warning(
-            "%s: %s may be gene symbols that a spreadsheet turned into dates", path, listing(dates)
-        )
-
-
 def find_column(frame: pd.DataFrame, *names: str) -> str | None:
     """The frame's own spelling of the first of `names` that it has, whatever the letter case."""
     for name in names:
@@ -210,24 +214,3 @@ def require_column(frame: pd.DataFrame, *names: str, path: Path) -> str:
         raise InputError(f"{path}: {unknown('column', names[0], frame.columns)}")
     wanted = " or ".join(map(repr, names))
     raise InputError(f"{path}: no column {wanted} among {listing(frame.columns, most=10)}")
-
-
-def write_tsv(frame: pd.DataFrame, path: Path) -> None:
-    """Write the columns (not the index) at full precision, whole or not at all.
-
-    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_frame`
-    takes off again.
-    """
-    safe = frame.rename(columns=_defused)
-    for column, kind in safe.dtypes.items():
-        if not pd.api.types.is_numeric_dtype(kind):
-            safe[column] = safe[column].map(_defused)
-    with replacing(Path(path)) as partial:
-        safe.to_csv(partial, sep="\t", index=False, lineterminator="\n")
-
-
-_NEEDS_APOSTROPHE = re.compile(rf"(?!-\d+(?:\.\d+)?\Z)\s*{FORMULA}")
-
-
-def _defused(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _NEEDS_APOSTROPHE.match(cell) else cell

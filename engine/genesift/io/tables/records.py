@@ -1,67 +1,64 @@
 """Streaming a few columns out of the long files that databases publish."""
 
+import csv
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice
 from pathlib import Path
-from typing import IO, Any
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from genesift.errors import InputError
-from genesift.io.streams import plain_line_ends, unpacked
-from genesift.io.tables.delimited import COMMENTS, Head, decimal_mark, read_head
+from genesift.errors import InputError, listing
+from genesift.io.streams import blaming, read_start, text_blocks
+from genesift.io.tables.head import COMMENTS, Head, count_filled, decimal_mark, read_head
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 """Text with few distinct values, which pandas receives as a categorical column."""
 
-_PEEK_BYTES = 2**17
-_BLOCK_BYTES = 2**23
-_BAD_CELL = re.compile(r"column #(\d+): Row #(\d+): CSV conversion error to (.+?): (invalid .*)")
+_BAD_CELL = re.compile(r"column #(\d+): Row #(\d+): CSV conversion error to .+?: (invalid .*)")
 
 
-def peek(path: Path, separator: str | None = None) -> Head:
-    with unpacked(path) as stream:
-        start = stream.read(_PEEK_BYTES)
-        if b"\0" in start:
-            raise InputError("is not plain text; save it as tab-separated UTF-8")
+def peek(path: Path, separator: str | None = None, encoding: str = "utf-8") -> Head:
+    """The head of a file, without reading the rest."""
+    with blaming(path):
+        start = read_start(path, encoding)
         if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
-            raise InputError("is a web page, not data; download it again")
-        return read_head(plain_line_ends(start.removeprefix(BOM_UTF8)), separator)
+            raise InputError("is a web page or XML, not a table; download it as plain text")
+        return read_head(start, separator, is_quoted=_is_quoted(start))
 
 
-def header_position(head: Head, *names: str) -> int | None:
-    """Where the first row has the first of `names`, whatever the letter case."""
-    header = [cell.strip().lstrip("#").lower() for cell in head.rows[0]]
-    return next((header.index(name) for name in names if name in header), None)
+def _is_quoted(start: bytes) -> bool:
+    """In these databases' tab-separated files, a quotation mark is an ordinary character."""
+    return b"\t" not in start or b'\n"' in b"\n" + start
 
 
 @dataclass(frozen=True)
 class Records:
-    """The wanted columns of a file."""
+    """The wanted columns of a file that has one record on each line."""
 
     path: Path
     head: Head
     has_header: bool
     columns: dict[str, tuple[int, pa.DataType]]
     """Each one's position and type, under the name that it gets."""
+    fewest: int | None = None
+    """The fewest cells that a row may have, where the format lets the last ones be left out."""
+    encoding: str = "utf-8"
 
-    @property
-    def skipped(self) -> int:
-        return self.head.skipped + self.has_header
-
-    @property
+    @cached_property
     def names(self) -> list[str]:
+        """A name for each cell of a row."""
         wanted = {position: name for name, (position, _) in self.columns.items()}
-        width = len(self.head.rows[0])
+        width = max(map(len, self.head.rows[: None if self.fewest else 1]))
         if max(wanted) >= width:
             raise InputError(f"has {width} columns, but {max(wanted) + 1} are needed")
         return [wanted.get(position, str(position)) for position in range(width)]
 
-    @property
+    @cached_property
     def decimal(self) -> str:
         """The decimal mark. In doubt it is a point, so that 1,000 is refused as a number."""
         if all(kind != pa.float64() for _, kind in self.columns.values()):
@@ -71,60 +68,81 @@ class Records:
         except InputError:
             return "."
 
+    @cached_property
+    def is_quoted(self) -> bool:
+        """Whether quotation marks enclose cells."""
+        return _is_quoted(read_start(self.path, self.encoding))
+
     def read(self) -> pa.Table:
-        with self._opened() as stream:
-            return arrow_csv.read_csv(stream, **self._options())
+        """All rows."""
+        return pa.concat_tables(self.batches())
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        with self._opened() as stream:
-            yield from arrow_csv.open_csv(stream, **self._options())
+    def blocks(self) -> Iterator[bytes]:
+        """The text below the header."""
+        blocks, skip = text_blocks(self.path, self.encoding), self.head.skipped + self.has_header
+        yield b"".join(next(blocks).split(b"\n", skip)[skip:])
+        yield from blocks
 
-    @contextmanager
-    def _opened(self) -> Iterator[IO[bytes]]:
-        with unpacked(self.path) as stream:
-            try:
-                yield stream
-            except pa.ArrowInvalid as error:
-                raise InputError(self._fault(error)) from None
+    def batches(self) -> Iterator[pa.Table]:
+        """The rows, a few megabytes at a time. One thread unpacks, while others parse."""
+        with blaming(self.path), ThreadPoolExecutor(n_threads := pa.cpu_count()) as pool:
+            yield from pool.map(self._parsed, count(), self.blocks(), buffersize=n_threads + 1)
 
-    def _fault(self, error: pa.ArrowInvalid) -> str:
-        """Read again on one thread, since only then does Arrow say in which row the fault lies."""
+    def _parsed(self, number: int, block: bytes) -> pa.Table:
         try:
-            with unpacked(self.path) as stream:
-                for _ in arrow_csv.open_csv(stream, **self._options(use_threads=False)):
-                    pass
-        except InputError as located:
-            if found := _BAD_CELL.search(str(located)):
-                column, row, kind, cause = found.groups()
-                needed = "a plain number" if kind in ("double", "int64") else "UTF-8 text"
-                return f"row {int(row):,}, column {int(column) + 1}: {cause}; {needed} is needed"
-            return str(located)
-        return str(error)
+            return self._parse(block)
+        except pa.ArrowInvalid:
+            lines = block.decode().split("\n")
+        rows = {n: row for n, line in enumerate(lines) if (row := self._evened(line, number, n))}
+        try:
+            return self._parse("\n".join(rows.values()).encode())
+        except pa.ArrowInvalid as error:
+            if not (found := _BAD_CELL.search(str(error))):
+                raise InputError(f"cannot be parsed ({error})") from None
+            line = self._line_number(number, list(rows)[int(found[2]) - 1])
+            raise InputError(
+                f"line {line:,}, column {int(found[1]) + 1}: {found[3]}; a plain number is needed"
+            ) from None
 
-    def _options(self, use_threads: bool = True) -> dict[str, Any]:
-        # In these databases' tab-separated files, a quotation mark is an ordinary character.
-        with unpacked(self.path) as stream:
-            start = stream.read(_PEEK_BYTES).removeprefix(BOM_UTF8)
-        is_quoted = self.head.separator != "\t" or b'\n"' in b"\n" + start
-        return {
-            "read_options": arrow_csv.ReadOptions(
-                column_names=self.names,
-                skip_rows=self.skipped,
-                block_size=_BLOCK_BYTES,
-                use_threads=use_threads,
+    def _evened(self, line: str, block: int, position: int) -> str | None:
+        """The line with as many cells as a row has, or None if it is blank or a comment."""
+        separator, width = self.head.separator, len(self.names)
+        is_quoted = self.is_quoted and '"' in line
+        try:
+            cells = next(csv.reader([line], delimiter=separator)) if is_quoted else None
+        except csv.Error:
+            cells = None
+        cells = cells or line.split(separator)
+        is_comment = line.startswith(COMMENTS) or (line[:1] == "#" and len(cells) != width)
+        if is_comment or not count_filled(cells):
+            return None
+        if len(cells) < (self.fewest or width) or (not self.fewest and count_filled(cells[width:])):
+            raise InputError(
+                f"line {self._line_number(block, position):,} ({listing(cells[:3])}) has "
+                f"{len(cells):,} cells, but {width} are expected; is the file cut short?"
+            )
+        if len(cells) > width:
+            return line.rsplit(separator, len(cells) - width)[0]
+        return line + separator * (width - len(cells))
+
+    def _line_number(self, block: int, position: int) -> int:
+        """Lines are counted only for a message, since that would slow down every sound file."""
+        above = sum(text.count(b"\n") for text in islice(self.blocks(), block))
+        return self.head.skipped + self.has_header + above + position + 1
+
+    def _parse(self, block: bytes) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(block or b"\n"),
+            arrow_csv.ReadOptions(
+                column_names=self.names, block_size=len(block) + 2, use_threads=False
             ),
-            "parse_options": arrow_csv.ParseOptions(
-                delimiter=self.head.separator,
-                quote_char='"' if is_quoted else False,
-                invalid_row_handler=_skip_comment,
+            arrow_csv.ParseOptions(
+                delimiter=self.head.separator, quote_char=self.is_quoted and '"'
             ),
-            "convert_options": arrow_csv.ConvertOptions(
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
                 include_columns=list(self.columns),
                 column_types={name: kind for name, (_, kind) in self.columns.items()},
                 decimal_point=self.decimal,
             ),
-        }
-
-
-def _skip_comment(row: arrow_csv.InvalidRow) -> str:
-    return "skip" if row.text.startswith(("#", *COMMENTS)) or not row.text.strip() else "error"
+        )

@@ -5,7 +5,6 @@ numeric columns is parsed a line at a time, straight into one matrix.
 """
 
 import re
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from pyarrow import compute as pc
 
 SHORTEST_RUN = 1000
 """Below this, a CSV parser is as fast."""
+_END_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Run:
 
 
 def read_run(
-    data: bytes, offset: int, separator: str, decimal: str, first: list[str], text: Iterable[int]
+    data: bytes, offset: int, separator: str, decimal: str, first: list[str], text: set[int]
 ) -> Run | None:
     """The longest run that the row `first` suggests, in the lines from `offset` on.
 
@@ -60,13 +60,15 @@ def read_run(
         return None
 
 
-def _longest_run(cells: list[str], decimal: str, text: Iterable[int]) -> tuple[int, int]:
+def _longest_run(cells: list[str], decimal: str, text: set[int]) -> tuple[int, int]:
     if len(cells) < SHORTEST_RUN:
         return 0, 0
     is_number = re.compile(rf"[-+\d{decimal}][-+\deE{decimal}]*").fullmatch
     words = [column for column, cell in enumerate(cells) if not is_number(cell)]
-    # The first column keeps its own type, since whole numbers there may be ids.
-    breaks = np.unique([0, *words, *text, len(cells)])
+    # Whole numbers at either end may be ids, whose leading zeros a run would lose.
+    ends = [*range(_END_COLUMNS), *range(len(cells) - _END_COLUMNS, len(cells))]
+    words += [0, *(n for n in ends if len(cells[n]) > 1 and cells[n].isdigit())]
+    breaks = np.unique([*words, *text, len(cells)])
     longest = np.diff(breaks).argmax()
     return int(breaks[longest]) + 1, int(breaks[longest + 1])
 
