@@ -11,6 +11,8 @@ NAMES = (
     "networks",
     "sweeps",
     "honesty",
+    "estimate",
+    "groups",
     "scale_out",
     "fold_changes",
     "expression_networks",

@@ -1,29 +1,25 @@
 """Weighing each possible grouping of the rows, and joining those that count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Matrix, dense
+from genesift.arrays import Matrix
 from genesift.data.groups import partitions
 from genesift.data.groups.copies import find_copies
+from genesift.data.groups.likeness import MANY, are_alike
 from genesift.data.groups.names import (
     barcode_patients,
     names_clusters,
     names_subjects,
     stems,
-    subject_positions,
 )
-from genesift.data.groups.sketch import Sketch, spread_over, take_columns
+from genesift.data.groups.sketch import Sketch
 
 COPIES = "copies and near copies"
-_MANY = 10
-_PAIRS = 2000
-_STANDARD_ERRORS = 4.5
-_EDGE_COLUMNS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,97 +156,8 @@ def _counts(candidate: _Candidate, known: np.ndarray, sketch: Sketch) -> bool:
         is_label = partitions.is_nested(sketch.codes, codes)
         return partitions.count(codes) > 2 and not is_label
     # Two groupings that cross, such as patients and visits, would join all rows.
-    fewest = min(_MANY, partitions.count(codes))
+    fewest = min(MANY, partitions.count(codes))
     return (
-        _are_alike(codes, partitions.first_rows(known), sketch)
+        are_alike(codes, partitions.first_rows(known), sketch)
         and partitions.count(partitions.joined(known, codes)) >= fewest
     )
-
-
-def _likeness_needed(codes: np.ndarray) -> float:
-    """The fewer and larger its parts, the more a grouping could be a clustering or a stratum."""
-    sizes = np.bincount(codes)
-    typical = (sizes @ sizes) / len(codes)
-    if len(sizes) < 4 or (len(sizes) < _MANY and typical > len(sizes)):
-        return np.inf
-    if typical <= min(5, len(sizes) / 2):
-        return 0.1
-    return 0.25 if len(sizes) >= max(_MANY, typical) else 0.6
-
-
-def _are_alike(codes: np.ndarray, rows: np.ndarray, sketch: Sketch) -> bool:
-    """Whether those of `rows` that share a code are far more alike than those that do not."""
-    needed = _likeness_needed(codes)
-    if needed > 1:
-        return False
-    rng = np.random.default_rng(0)
-    shuffled = rng.permutation(rows)
-    ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    starts = np.flatnonzero(np.diff(codes[ordered]) == 0)
-    starts = starts[spread_over(len(starts), _PAIRS)]
-    first, second = rng.choice(rows, (2, _PAIRS))
-    apart = codes[first] != codes[second]
-    if len(starts) < 3 or not apart.any():
-        return False
-    likeness = sketch.likeness(ordered[starts], ordered[starts + 1]).mean()
-    noise = np.sqrt(np.mean(sketch.likeness(first[apart], second[apart]) ** 2) / len(starts))
-    return bool(likeness >= max(needed, _STANDARD_ERRORS * noise))
-
-
-def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> list[int]:
-    """Find numeric columns that are really subjects' numbers, and so belong among the notes.
-
-    Such a column holds whole numbers that repeat. Either its name says so, or it is laid out as
-    ids are and rows that share a number are alike in the other columns. In a wide table, only
-    the columns at either end are judged by their values.
-
-    Parameters
-    ----------
-    values : ndarray or CSR array of shape (n_rows, n_columns)
-        The numeric columns, as floats. NaN is a gap.
-    codes : ndarray of shape (n_rows,)
-        Each row's class, numbered from 0.
-    names : sequence of length n_columns
-        The columns' names.
-
-    Returns
-    -------
-    list of int
-        The positions of those columns.
-    """
-    width, found = values.shape[1], []
-    edges = np.arange(width)
-    edges = (
-        edges
-        if width <= 4 * _EDGE_COLUMNS
-        else np.r_[edges[:_EDGE_COLUMNS], edges[-_EDGE_COLUMNS:]]
-    )
-    named = subject_positions(names)
-    positions = np.union1d(edges, named).astype(int)
-    head = np.nan_to_num(take_columns(values[:256], positions))
-    for position in positions[(head % 1 == 0).all(0)]:
-        column = dense(values[:, [position]]).ravel()
-        parts = partitions.partition(column)
-        if np.nan_to_num(column % 1).any() or not partitions.has_repeats(parts):
-            continue
-        if position in named:
-            is_subject = partitions.count(parts) > 2 and not partitions.is_nested(codes, parts)
-        elif is_subject := width > 1 and _is_laid_out_as_ids(column, parts, codes):
-            others = np.setdiff1d(spread_over(width, 256), [position])
-            sketch = Sketch(values[:, others], codes)
-            is_subject = _are_alike(parts, np.arange(len(parts)), sketch)
-        if is_subject:
-            found.append(int(position))
-    return found
-
-
-def _is_laid_out_as_ids(column: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> bool:
-    """Many numbers, each as frequent as the others; or each of one class, in runs or gapless."""
-    sizes = np.bincount(parts)
-    if len(sizes) < _MANY or np.median(sizes) < 2:
-        return False
-    if np.mean(sizes == np.median(sizes)) >= 0.9 and np.median(sizes) <= len(sizes):
-        return True
-    is_in_runs = np.count_nonzero(np.diff(parts)) < len(sizes)
-    is_gapless = np.nanmax(column) - np.nanmin(column) < 1.1 * len(sizes)
-    return bool(is_in_runs or is_gapless) and partitions.is_nested(parts, codes)

@@ -1,0 +1,40 @@
+"""Whether rows that share a value are far more alike than other rows of their class."""
+
+import numpy as np
+
+from genesift.data.groups.sketch import Sketch, spread_over
+
+MANY = 10
+"""Fewer values than this are more likely strata, such as sex or stage, than subjects."""
+_PAIRS = 2000
+_STANDARD_ERRORS = 4.5
+
+
+def _likeness_needed(codes: np.ndarray) -> float:
+    """The fewer and larger its parts, the more a grouping could be a clustering or a stratum."""
+    sizes = np.bincount(codes)
+    typical = (sizes @ sizes) / len(codes)
+    if len(sizes) < 4 or (len(sizes) < MANY and typical > len(sizes)):
+        return np.inf
+    if typical <= min(5, len(sizes) / 2):
+        return 0.1
+    return 0.25 if len(sizes) >= max(MANY, typical) else 0.6
+
+
+def are_alike(codes: np.ndarray, rows: np.ndarray, sketch: Sketch) -> bool:
+    """Whether those of `rows` that share a code are far more alike than those that do not."""
+    needed = _likeness_needed(codes)
+    if needed > 1:
+        return False
+    rng = np.random.default_rng(0)
+    shuffled = rng.permutation(rows)
+    ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    starts = np.flatnonzero(np.diff(codes[ordered]) == 0)
+    starts = starts[spread_over(len(starts), _PAIRS)]
+    first, second = rng.choice(rows, (2, _PAIRS))
+    apart = codes[first] != codes[second]
+    if len(starts) < 3 or not apart.any():
+        return False
+    likeness = sketch.likeness(ordered[starts], ordered[starts + 1]).mean()
+    noise = np.sqrt(np.mean(sketch.likeness(first[apart], second[apart]) ** 2) / len(starts))
+    return bool(likeness >= max(needed, _STANDARD_ERRORS * noise))

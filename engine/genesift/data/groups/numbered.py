@@ -1,0 +1,73 @@
+"""Telling a column of subjects' numbers from a measurement."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from genesift.arrays import Matrix, dense
+from genesift.data.groups import partitions
+from genesift.data.groups.likeness import MANY, are_alike
+from genesift.data.groups.names import subject_positions
+from genesift.data.groups.sketch import Sketch, spread_over, take_columns
+
+_EDGE_COLUMNS = 16
+
+
+def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> list[int]:
+    """Find numeric columns that are really subjects' numbers, and so belong among the notes.
+
+    Such a column holds whole numbers that repeat. Either its name says so, or it is laid out as
+    ids are and rows that share a number are alike in the other columns. In a wide table, only
+    the columns at either end are judged by their values.
+
+    Parameters
+    ----------
+    values : ndarray or CSR array of shape (n_rows, n_columns)
+        The numeric columns, as floats. NaN is a gap.
+    codes : ndarray of shape (n_rows,)
+        Each row's class, numbered from 0.
+    names : sequence of length n_columns
+        The columns' names.
+
+    Returns
+    -------
+    list of int
+        The positions of those columns.
+    """
+    width, found = values.shape[1], []
+    edges = np.arange(width)
+    edges = (
+        edges
+        if width <= 4 * _EDGE_COLUMNS
+        else np.r_[edges[:_EDGE_COLUMNS], edges[-_EDGE_COLUMNS:]]
+    )
+    named = subject_positions(names)
+    positions = np.union1d(edges, named).astype(int)
+    head = np.nan_to_num(take_columns(values[:256], positions))
+    for position in positions[(head % 1 == 0).all(0)]:
+        column = dense(values[:, [position]]).ravel()
+        parts = partitions.partition(column)
+        if np.nan_to_num(column % 1).any() or not partitions.has_repeats(parts):
+            continue
+        if position in named:
+            is_subject = partitions.count(parts) > 2 and not partitions.is_nested(codes, parts)
+        elif is_subject := width > 1 and _is_laid_out_as_ids(column, parts, codes):
+            others = np.setdiff1d(spread_over(width, 256), [position])
+            sketch = Sketch(values[:, others], codes)
+            is_subject = are_alike(parts, np.arange(len(parts)), sketch)
+        if is_subject:
+            found.append(int(position))
+    return found
+
+
+def _is_laid_out_as_ids(column: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> bool:
+    """Many numbers, each as frequent as the others; or each of one class, in runs or gapless."""
+    sizes = np.bincount(parts)
+    if len(sizes) < MANY or np.median(sizes) < 2:
+        return False
+    if np.mean(sizes == np.median(sizes)) >= 0.9 and np.median(sizes) <= len(sizes):
+        return True
+    is_in_runs = np.count_nonzero(np.diff(parts)) < len(sizes)
+    is_gapless = np.nanmax(column) - np.nanmin(column) < 1.1 * len(sizes)
+    return bool(is_in_runs or is_gapless) and partitions.is_nested(parts, codes)
