@@ -5,13 +5,15 @@ import hashlib
 import json
 import threading
 import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from genesift import __version__
 from genesift.commands.fetch import MANIFEST, fetch
 from genesift.errors import InputError
-from genesift.io.addresses import ADDRESSES
+from genesift.io.addresses import ADDRESSES, remotes
 from genesift.options.genes import Release
 
 TEXT = b"data-version: releases/2030-01-01\n" + b"a\tb\n" * 50
@@ -23,6 +25,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.calls.append(self.path)
         faults = self.server.faults.get(self.path)
         fault = faults.pop(0) if faults else None
+        self.server.agents.add(self.headers["User-Agent"])
+        if isinstance(fault, tuple):
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.end_headers()
+            return
         if isinstance(fault, int):
             self.send_error(fault)
             return
@@ -45,6 +53,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.calls, server.faults, server.finished = [], {}, threading.Event()
+        server.agents = set()
         base = f"http://127.0.0.1:{server.server_port}"
         server.addresses = {role: f"{base}/{role}" for role in ADDRESSES}
         server.addresses["network"] = base + "/{taxon}.v{string}.gz"
@@ -95,19 +104,33 @@ def test_a_file_placed_by_hand_is_kept(server, tmp_path):
 def test_a_failed_reply_is_never_kept(server, tmp_path, role, fault):
     timeout = 0.3 if fault == "stall" else 30
     release = Release(addresses=server.addresses, retries=1, timeout=timeout)
-    remote = release.remotes()[role]
+    remote = remotes(release)[role]
     route = "/" + remote.url.rpartition("/")[2]
     server.faults[route] = [fault] * 2
     with pytest.raises(InputError, match=f"{route}: download failed"):
         fetch(release, tmp_path)
     assert server.calls.count(route) == (2 if fault in (500, "cut", "stall") else 1)
-    others = {other.name for other in release.remotes().values()} - {remote.name}
+    others = {other.name for other in remotes(release).values()} - {remote.name}
     assert {path.name for path in tmp_path.iterdir()} <= {*others, MANIFEST, ".downloads.lock"}
 
 
 def test_a_passing_fault_is_retried(server, tmp_path):
     server.faults["/obo"] = [503, "cut"]
     assert fetch(Release(addresses=server.addresses), tmp_path)["obo"].read_bytes() == TEXT
+
+
+def test_requests_name_us_and_wait_as_long_as_they_are_asked_to(server, tmp_path, pauses):
+    in_a_while = formatdate(time.time() + 300, usegmt=True)
+    server.faults["/obo"] = [(429, "120"), (503, in_a_while), (429, "soon")]
+    assert fetch(Release(addresses=server.addresses), tmp_path)["obo"].read_bytes() == TEXT
+    assert [pause for pause in pauses if pause > 10] == [120, pytest.approx(300, abs=100)]
+    assert server.agents == {f"genesift/{__version__}"}
+
+
+def test_a_long_wait_is_left_to_the_user(server, tmp_path):
+    server.faults["/obo"] = [(429, "3600")]
+    with pytest.raises(InputError, match="status 429: try again in 60 minutes"):
+        fetch(Release(addresses=server.addresses), tmp_path)
 
 
 def test_kegg_is_opt_in_slow_and_comes_with_its_licence(genesift, server, tmp_path, pauses):
@@ -120,12 +143,12 @@ def test_kegg_is_opt_in_slow_and_comes_with_its_licence(genesift, server, tmp_pa
 
 
 def test_addresses_follow_the_species_and_release():
-    mouse = Release(taxon=10090, string="11.5", kegg=True).remotes()
+    mouse = remotes(Release(taxon=10090, string="11.5", kegg=True))
     assert mouse["network"].url.endswith("/protein.links.v11.5/10090.protein.links.v11.5.txt.gz")
     assert mouse["gaf"].url.endswith("/annotations/gaf/MOUSE-uniprot.gaf.gz")
     assert mouse["kegg"].url.endswith("/link/mmu/pathway")
     assert "atlas" not in mouse
-    old = Release(go="2024-01-17").remotes()
+    old = remotes(Release(go="2024-01-17"))
     assert old["gaf"].url.endswith("/2024-01-17/annotations/goa_human.gaf.gz")
 
 
@@ -140,4 +163,4 @@ def test_addresses_follow_the_species_and_release():
 )
 def test_bad_settings(settings, message):
     with pytest.raises(InputError, match=message):
-        Release(**settings)
+        remotes(Release(**settings))

@@ -149,7 +149,7 @@ def test_plink(write):
 def test_arff(write):
     top = "% note\n@RELATION r\n@ATTRIBUTE x REAL\n@ATTRIBUTE kind {a,b}\n@DATA\n"
     read = read_source(write("t.arff", top + "0.5,a\n?,b\n2,?"))
-    assert read.rows.fillna(-1).to_dict("list") == {"x": [0.5, -1, 2], "kind": ["a", "b", -1]}
+    assert read.rows.to_csv(index=False) == "x,kind\n0.5,a\n,b\n2.0,\n"
     assert read.label == "kind"
     with pytest.raises(InputError, match=r"ARFF.*as CSV"):
         read_source(write("t.arff", top + "{0 1, 1 a}"))

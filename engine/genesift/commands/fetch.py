@@ -13,7 +13,7 @@ from genesift.errors import InputError
 from genesift.io.addresses import Remote, remotes
 from genesift.io.downloads import download, require_whole
 from genesift.io.files import file_hash, require_writable, write_json
-from genesift.io.streams import blaming, unpacked
+from genesift.io.streams import parsing, unpacked
 from genesift.options.genes import Release
 from genesift.progress import Progress, silent
 
@@ -70,7 +70,7 @@ def fetch(release: Release, folder: Path, *, progress: Progress = silent) -> dic
 def _read_manifest(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
-    with blaming(path):
+    with parsing(path, ValueError):
         manifest = json.loads(path.read_bytes())
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
             raise InputError("is not a record of downloads that this release of genesift reads")

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from genesift.arrays import Matrix
 from genesift.errors import InputError, listing
+from genesift.host import ignoring
 from genesift.io.content import Describe, Source, beside
 from genesift.io.files import replacing
 from genesift.io.names import trimmed
@@ -121,7 +122,8 @@ def _parts(file: h5py.File, path: Path, layer: str | None) -> tuple[Any, Any, An
     """The tables of the rows and the features, and the matrix: still in the file, if it can be."""
     if file.attrs.get("encoding-type") != "anndata":
         # The layouts from before anndata 0.8 are read only by its reader of whole files.
-        data = anndata.read_h5ad(path)
+        with ignoring():
+            data = anndata.read_h5ad(path)
         matrices = {None: data.X, **({"raw": data.raw.X} if data.raw else {}), **data.layers}
         _require_layer(layer, matrices)
         is_raw = layer == "raw" and layer not in data.layers
