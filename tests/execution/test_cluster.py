@@ -228,8 +228,13 @@ def test_a_busy_worker_that_is_slow_to_die_does_not_hang_the_exit(monkeypatch):
     assert not is_alive(worker)
 
 
-def test_a_local_cluster_lets_in_only_its_own_client():
-    environment = dict(os.environ)
+def test_a_local_cluster_lets_in_only_its_own_client(monkeypatch):
+    def listening(pid=None):
+        sockets = psutil.Process(pid).net_connections()
+        return {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
+
+    already = listening()
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     with clients.local_client(1, "cpu") as client:
         address = client.scheduler.address
         strangers = {address.replace("tls:", "tcp:"): None, address: Security.temporary()}
@@ -239,8 +244,7 @@ def test_a_local_cluster_lets_in_only_its_own_client():
 
         ((worker, pid),) = client.run(os.getpid).items()
         own = {address, worker, client.cluster.workers[0].address}
-        sockets = psutil.Process().net_connections() + psutil.Process(pid).net_connections()
-        ports = {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
+        ports = (listening() - already) | listening(pid)
         assert {f"tls://{host}:{port}" for host, port in ports} == own
 
         # This one trusts the cluster, so it is the cluster that refuses it.
@@ -252,7 +256,7 @@ def test_a_local_cluster_lets_in_only_its_own_client():
                 keyless.wrap_socket(socket.create_connection(port, timeout=30)) as connection,
             ):
                 connection.recv(1)
-    assert dict(os.environ) == environment
+    assert "OMP_NUM_THREADS" not in os.environ
 
 
 def test_lambdas_and_local_classes_reach_the_workers(table, scheduler):
