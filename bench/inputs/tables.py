@@ -91,10 +91,10 @@ def dense_table(rows: int, columns: int, classes: int, seed: int) -> tuple[np.nd
 
 def read_labelled(path: Path) -> tuple[Matrix, np.ndarray]:
     # Imported here, so that generated inputs need no file readers.
-    from genesift.io.tables.labelled import read_table
+    from genesift import read
 
-    table = read_table(path)
-    return table.values, pd.factorize(table.rows[table.label], sort=True)[0]
+    table = read(path)
+    return table.values, pd.factorize(table.samples[table.label], sort=True)[0]
 
 
 def _save(options: Options, name: str, path: Path) -> None:

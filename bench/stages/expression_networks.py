@@ -5,13 +5,13 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 from sklearn.decomposition import PCA
 
 from bench import work
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
 from bench.inputs.counts import generated_counts
 from genesift import Cnn, Degnet
-from genesift.data.expression import log_expression
 from genesift.differential.experiment import prepare
 from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
@@ -33,8 +33,12 @@ def cases(options: Options) -> list[Case]:
     ]
 
 
+def _logs(counts: pd.DataFrame) -> np.ndarray:
+    return np.log2(1 + 1e6 * counts / counts.sum()).to_numpy(np.float32).T.copy()
+
+
 def _pca(n_genes: int, n_samples: int, options: Options) -> Iterator[Measurement]:
-    logs = log_expression(generated_counts(n_genes, n_samples)[0], "counts")
+    logs = _logs(generated_counts(n_genes, n_samples)[0])
     count, device = min(320, n_samples - 1), options.device
 
     def check(scores: np.ndarray) -> Verdict:
@@ -69,7 +73,7 @@ def _learnt(folds: list[Examples], trained: list) -> str:
 
 def _cnn(options: Options) -> Iterator[Measurement]:
     counts, samples, _ = generated_counts(1157, 60 if options.quick else 407)
-    logs, training = log_expression(counts, "counts"), Cnn(label="condition").training()
+    logs, training = _logs(counts), Cnn(label="condition").training()
     cells = colour_cells(fit_heatmaps(logs).scores(logs))
     targets = (samples["condition"] == "normal").to_numpy(np.int32)
     folds = _folds(cells, targets, 2 if options.quick else 10, 0.7)

@@ -13,10 +13,11 @@ from bench.inputs.networks import gene_sets
 from bench.inputs.string_files import string_files
 from bench.inputs.tables import dense_table, load_table, table_file, table_names
 from bench.work import matrix_bytes
+from genesift import Dataset
+from genesift import read as read_data
 from genesift.arrays import Matrix
 from genesift.io.genes.identifiers import read_aliases
 from genesift.io.genes.networks import read_network
-from genesift.io.tables.labelled import Table, read_table
 
 
 def cases(options: Options) -> list[Case]:
@@ -68,7 +69,7 @@ def _csv(rows: int, columns: int, options: Options) -> Iterator[Measurement]:
 
 
 def _reading(case: str, path: Path, X: Matrix) -> Measurement:
-    def check(found: Table) -> Verdict:
+    def check(found: Dataset) -> Verdict:
         peers = {}
         if ".csv" in path.suffixes:
             peers["pandas"] = best_time(partial(pd.read_csv, path, low_memory=False), repeats=2)
@@ -80,4 +81,4 @@ def _reading(case: str, path: Path, X: Matrix) -> Measurement:
             peers,
         )
 
-    return measure(f"{case}, {''.join(path.suffixes)}", partial(read_table, path), check)
+    return measure(f"{case}, {''.join(path.suffixes)}", partial(read_data, path), check)

@@ -20,9 +20,8 @@ from bench.harness import (
     require,
 )
 from bench.inputs.tables import Table, load_table, table_file, table_names
-from genesift import ifs
+from genesift import ifs, read
 from genesift.io.arrays import read_arrays
-from genesift.io.tables.labelled import read_table
 from genesift.models.fitted import Fitted
 from genesift.models.forest import Forest
 from genesift.models.registry import make_model
@@ -120,7 +119,7 @@ def _predict(name: str, options: Options) -> Iterator[Measurement]:
     def check_file() -> Verdict:
         calls = pd.read_csv(out, sep="\t", index_col=0, dtype={0: str})
         # The real file also holds genes without a label, which get a call too.
-        labelled = calls.loc[read_table(path).rows.index.astype(str)]
+        labelled = calls.loc[read(path).samples.index.astype(str)]
         return check(labelled.filter(like="probability_").to_numpy())
 
     arguments = ["predict", folder, path, "--model=forest", "--device", options.device]

@@ -11,6 +11,8 @@ __version__ = "0.2.0"
 # Imported on first use, so that the command line starts without JAX or Numba.
 _EXPORTS = {
     "InputError": "errors",
+    "read": "data.reading",
+    "Dataset": "data.dataset",
     "enrichment_scores": "features.enrichment",
     "mutual_information": "ranking.information",
     "rank": "ranking.registry",

@@ -28,7 +28,7 @@ def rank(genesift, tmp_path):
 
 def test_more_features_than_exist_gives_all_and_a_notice(rank, frame, tmp_path):
     assert "only 3 features" in rank(frame, "--top", 5)
-    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t", float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t")
     expected = mrmr(frame[NAMES[:3]], frame.label)
     assert list(written.columns) == ["rank", "feature", "relevance", "redundancy", "score"]
     assert sorted(written.feature) == ["'=b", "007", "a"]
@@ -39,7 +39,7 @@ def test_more_features_than_exist_gives_all_and_a_notice(rank, frame, tmp_path):
 
 def test_quotients_can_be_recomputed_from_their_rows(rank, frame, tmp_path):
     rank(frame, "--criterion", "miq", "--binning", "quantile", "--bins", 5)
-    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t", float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t")
     assert np.array_equal(written.score, written.relevance / (written.redundancy + 0.0001))
     expected = mrmr(frame[NAMES[:3]], frame.label, criterion="miq", binning="quantile", bins=5)
     assert np.array_equal(written.score, expected.score)
@@ -48,7 +48,7 @@ def test_quotients_can_be_recomputed_from_their_rows(rank, frame, tmp_path):
 @pytest.mark.parametrize(
     ("change", "options", "words"),
     [
-        ({"a": ["n/a" if row == 7 else row for row in range(40)]}, [], ["s7", "'a'"]),
+        ({"a": ["n.d." if row == 7 else row for row in range(40)]}, [], ["s7", "'a'"]),
         ({"label": "ill"}, [], ["table.csv", "only one class"]),
         (dict.fromkeys(NAMES[:3], 2.5), [], ["table.csv", "constant"]),
         ({}, ["--critrion", "miq"], ["--criterion"]),

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
+from genesift import read
 from genesift.io.h5ad import read_record
-from genesift.io.tables.labelled import read_table
 
 NEIGHBOURS = {0: {1, 2, 3}, 1: {0, 2}, 2: {0, 1}, 3: {0, 4}, 4: {3, 5}, 5: {4}}
 MEMBERS = {"GO:1": {1, 2, 4}, "GO:2": {1, 2}, "hsa00010": {3, 5}, "SET": {0, 4}}
@@ -58,8 +58,8 @@ def test_scores_match_scipy_and_the_file_describes_itself(genesift, files, tmp_p
     assert data.obs["degree"].tolist() == [3, 2, 2, 2, 2, 1]
     assert data.obs["symbol"].tolist() == [f"S{n}" for n in range(6)]
 
-    table = read_table(out, groups="cluster")
-    assert table.rows["label"].to_dict() == {"9606.P0": 1, "9606.P1": 1, "9606.P3": 0}
+    table = read(out, groups="cluster")
+    assert table.samples["label"].to_dict() == {"9606.P0": 1, "9606.P1": 1, "9606.P3": 0}
     record = read_record(out)
     lost = record["labels"]["classes"]["0"]["lost"]
     assert (lost["unknown id"], lost["no neighbours"], record["device"]) == (1, 1, "cpu")
@@ -72,7 +72,7 @@ def test_an_edge_list_and_gene_sets_are_enough(genesift, tmp_path):
     for role, text in texts.items():
         (tmp_path / role).write_text(text)
     genesift(*arguments({role: tmp_path / role for role in texts}, tmp_path / "s.h5ad"))
-    assert read_table(tmp_path / "s.h5ad").rows["label"].to_dict() == {"A": "x", "C": "y"}
+    assert read(tmp_path / "s.h5ad").samples["label"].to_dict() == {"A": "x", "C": "y"}
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_a_saved_model_predicts_as_it_did_in_memory(sweep, genesift, table, tmp_
 def test_a_patients_rows_stay_in_one_fold_unasked(sweep, table, tmp_path):
     patient = np.arange(60) % 15
     pd.read_csv(table).assign(Patient_ID=patient).to_csv(table, index=False)
-    assert "same 'Patient_ID' stay in one fold" in sweep("--sizes", 3, "--folds", 3)
+    assert "15 groups, by column 'Patient_ID'" in sweep("--sizes", 3, "--folds", 3)
     arrays, _ = read_arrays(tmp_path / "out/scores.h5", "scores")
     assert len(set(zip(patient[arrays["row"]], arrays["fold"], strict=True))) == 15
     sweep("--sizes", 3, "--folds", 3, "--ignore", "patient_id", "--overwrite")

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from genesift import read
 from genesift.errors import InputError
 from genesift.io.tables import delimited, wide
-from genesift.io.tables.labelled import read_table
 
 VALUES = np.random.default_rng(0).normal(size=(8, 1200))
 FRAME = pd.DataFrame(VALUES).add_prefix("g")
@@ -43,28 +43,28 @@ def runs(monkeypatch):
 )
 def test_every_form_gives_the_same_table(tmp_path, runs, text, in_one_run):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    table = read_table(tmp_path / "t.csv")
+    table = read(tmp_path / "t.csv")
     assert (runs[0] is not None) == in_one_run
     np.testing.assert_array_equal(table.values, VALUES)
     assert table.features.index[[0, -1]].tolist() == ["g0", "g1199"]
-    assert table.rows.index.tolist() == list("12345678")
-    assert table.rows["label"].tolist() == ["a", "b"] * 4
-    assert set(table.rows["patient"]) == {"007"}
+    assert table.samples.index.tolist() == list("12345678")
+    assert table.samples["label"].tolist() == ["a", "b"] * 4
+    assert set(table.samples["patient"]) == {"007"}
 
 
 def test_numbered_classes_inside_the_run_stay_integers(tmp_path, runs):
     frame = pd.DataFrame(VALUES).add_prefix("g").assign(label=[0, 1] * 4)
     frame.to_csv(tmp_path / "t.csv", index=False)
-    table = read_table(tmp_path / "t.csv")
+    table = read(tmp_path / "t.csv")
     assert runs[0].values.shape == (8, 1200)
     np.testing.assert_array_equal(table.values, VALUES)
-    assert table.rows["label"].dtype == np.int64
+    assert table.samples["label"].dtype == np.int64
 
 
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        *((cell, "row 8, column 'g600'") for cell in ["", "NA", "nan", "n.d.", "1.5"]),
+        *((cell, "row 8, column 'g600'") for cell in ["n.d.", "1.5"]),
         ("1;2", "line 9 .* but it has 1,205"),
     ],
 )
@@ -72,4 +72,4 @@ def test_a_bad_cell_is_named(tmp_path, cell, message):
     text = CLEAN.replace(str(VALUES[7, 600]), "@").replace(",", ";").replace(".", ",")
     (tmp_path / "t.csv").write_text(text.replace("@", cell))
     with pytest.raises(InputError, match=message):
-        read_table(tmp_path / "t.csv")
+        read(tmp_path / "t.csv")

@@ -87,7 +87,7 @@ def test_patients_stay_on_one_side():
     grouped = ifs(X, y, "knn", groups=patient, sizes=[40], repeats=3)
     assert len(grouped.folds) == 30
     assert not any(set(patient[train]) & set(patient[test]) for train, test in grouped.folds)
-    assert grouped.interval[0] < 0 < ifs(X, y, "knn", sizes=[40]).interval[0]
+    assert grouped.interval[0] < 0 < ifs(X, y, "knn", groups="none", sizes=[40]).interval[0]
 
 
 def test_folds_from_a_generator_serve_every_size_and_are_kept():
@@ -194,7 +194,7 @@ def test_running_out_of_memory_shrinks_the_batch(error):
         ({"positive": 7}, "unknown positive class"),
         ({"y": np.ones(90)}, "only one class"),
         ({"X": np.ones((90, 3))}, "constant"),
-        ({"X": np.where(np.eye(90, 3, -4), np.nan, 1)}, "row 4, column '0' holds nan"),
+        ({"X": np.where(np.eye(90, 3, -4), np.inf, 1)}, "row 4, column '0' holds inf"),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -51,7 +51,7 @@ def test_the_estimate_allows_for_the_choice_of_ranker():
 
 
 def test_a_binning_error_names_the_column():
-    X = pd.DataFrame({"g0": np.arange(600.0), "g1": np.arange(600) % 3})
+    X = pd.DataFrame({"g0": np.arange(600) / 7, "g1": np.arange(600) % 3})
     with pytest.raises(InputError, match="column 'g0'"):
         ifs(X, np.arange(600) % 2, "bayes", ranking=make_ranker("mrmr", binning="states"))
 

@@ -7,15 +7,12 @@ import typer
 
 from genesift.cli.answer import answer
 from genesift.cli.app import OutFile, OutFolder, Overwrite, Results, command
-from genesift.options.data import Columns
+from genesift.options.data import DATA, Columns, NewRows
 from genesift.options.ranking import RankPlan
-from genesift.options.reading import Layout
 from genesift.options.sweep import Compute, OnDevice, SweepPlan
 from genesift.progress import Progress
 
-Data = Annotated[
-    Path, typer.Argument(help="CSV, TSV, Excel, Parquet or .h5ad file, one row per sample.")
-]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA)]
 
 
 @command("genesift rank table.csv --top 500 --out ranking.tsv")
@@ -67,9 +64,9 @@ def predict(
         str | None, typer.Option(metavar="NAME", help="Model to use.  [default: the winner]")
     ] = None,
     where: OnDevice,
-    layout: Layout,
+    rows: NewRows,
 ) -> None:
     """Give new rows a class and its probability. Columns are matched by name."""
     from genesift.commands.predict import predict_table
 
-    predict_table(results, table, out, model=model, layout=layout, device=where.device)
+    predict_table(results, table, out, rows, model=model, device=where.device)

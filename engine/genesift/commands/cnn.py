@@ -1,22 +1,19 @@
 """The heatmap study, from files to a results folder, and from that folder to new samples."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from genesift.commands.folders import fill_folder
+from genesift.data.reading import read_dataset
 from genesift.device import DeviceChoice, resolve_device
 from genesift.io.arrays import write_arrays
-from genesift.io.expression.matrices import read_expression
-from genesift.io.streams import blaming
 from genesift.io.tables.frames import write_tsv
-from genesift.options.cnn import CnnFiles
-from genesift.options.reading import AUTOMATIC, Layout
+from genesift.options.cnn import Cnn, CnnFiles
 from genesift.progress import Progress, silent
 from genesift.studies.cnn.heatmaps import draw
-from genesift.studies.cnn.model import HeatmapModel
 from genesift.studies.cnn.study import CnnResult, cnn
 
 _MODEL = "cnn.h5"
@@ -34,17 +31,16 @@ def run_cnn(
 ) -> dict[str, Any]:
     """Run the study on the files of `settings`, and return the summary that it writes."""
     resolved = resolve_device(device)
-    read = read_expression(
-        settings.expression, settings.samples, clinical=settings.clinical, layout=settings.layout
-    )
+    data = read_dataset(settings.expression, settings)
+    options = replace(Cnn.within(settings), label=data.label, keep=())
 
     def work(folder: Path) -> dict[str, Any]:
-        result = cnn(
-            read.values, read.samples, settings, device=resolved, seed=seed, progress=progress
-        )
+        result = cnn(data, options, device=resolved, seed=seed, progress=progress)
         result.held_out.write(folder)
         result.model.save(folder / _MODEL)
-        write_tsv(result.genes.dropped_table(), folder / "dropped.tsv")
+        write_tsv(
+            data.left_out.rename_axis("gene").reset_index(name="reason"), folder / "dropped.tsv"
+        )
         write_tsv(result.loadings(), folder / "loadings.tsv")
         _write_heatmaps(result, folder / "heatmaps.h5")
         return {
@@ -52,23 +48,25 @@ def run_cnn(
             "device": {"pca": resolved, "cnn": resolved, "logistic": "cpu"},
         }
 
-    return fill_folder(out, "cnn", settings, seed, read.files, work, overwrite=overwrite)
+    return fill_folder(out, "cnn", settings, seed, data.files, work, overwrite=overwrite)
 
 
 def _summarize(result: CnnResult) -> dict[str, Any]:
-    held_out, groups, heatmaps = result.held_out, result.groups, result.model.heatmaps
+    held_out, data, heatmaps = result.held_out, result.data, result.model.heatmaps
+    dropped = data.left_out.value_counts(sort=False).to_dict()
     classes = held_out.labels.classes.tolist()
     per_split = held_out.by_fold.set_index("model")[["acc", "balanced_acc"]].groupby("model")
     means, deviations = per_split.mean(), per_split.std().fillna(0)
     return {
         "data": {
-            "genes": result.genes.account(),
+            **data.account(),
+            "genes": {
+                "read": len(data.names) + len(data.left_out),
+                "kept": len(data.names),
+                "dropped": dropped,
+            },
             "filtered_genes": len(heatmaps.genes),
             "components": len(heatmaps.components.loadings),
-            "scale": result.model.scale,
-            "classes": dict(zip(classes, np.bincount(held_out.labels.codes), strict=True)),
-            "groups": None if groups is None else groups.nunique(),
-            "grouped_by": None if groups is None else groups.name,
         },
         "splits": len(held_out.folds),
         "positive": None if held_out.positive is None else classes[held_out.positive],
@@ -99,12 +97,3 @@ def _write_heatmaps(result: CnnResult, path: Path) -> None:
         "limit": heatmaps.limit,
     }
     write_arrays(path, "heatmaps", arrays, details)
-
-
-def predict_samples(
-    folder: Path, path: Path, *, layout: Layout = AUTOMATIC, device: DeviceChoice = "auto"
-) -> pd.DataFrame:
-    """Samples × class probabilities, from the model in `folder`, for the expression at `path`."""
-    model, values = HeatmapModel.load(folder / _MODEL), read_expression(path, layout=layout).values
-    with blaming(path):
-        return model.predict_proba(values, device=device)

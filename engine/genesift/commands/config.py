@@ -130,12 +130,16 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
             if not isinstance(own, dict):
                 raise InputError(f"{role}.{name} must be a section, [{role}.{name}]")
             settings |= {f"{role}.{name}.{key}": value for key, value in own.items()}
+    # The groups are written under [sweep], since encoded genes have no [table].
+    grouping = {
+        key: content["sweep"].pop(key) for key in ["groups"] if key in content.get("sweep", {})
+    }
     plan = section(SweepPlan, "sweep", settings=settings, mrmr=section(MrmrOptions, "rank"))
     plan = plan if seed is None else replace(plan, seed=seed)
     build_sweep(plan)
     common = {"data": data, "plan": plan}
     if not builds_features:
-        table = section(TableSection, "table")
+        table = section(TableSection, "table", **grouping)
         return SweepConfig(fetch=None, label=None, source=table.path, columns=table, **common)
 
     release = section(Release, "fetch") if "fetch" in content else None
@@ -145,4 +149,5 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     sources = section(Sources, "encode", **fetched)
     if (label is None) == (sources.labels is None):
         raise InputError("needs either labels in [encode], or a [label] section to make them")
-    return SweepConfig(fetch=release, label=label, source=sources, columns=Columns(), **common)
+    columns = build(Columns, grouping, "[sweep]")
+    return SweepConfig(fetch=release, label=label, source=sources, columns=columns, **common)

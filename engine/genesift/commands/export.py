@@ -21,15 +21,9 @@ def describe(study: Study) -> dict[str, Any]:
         for name, ranker in study.rankers.items()
     }
     first = next(iter(rankers))
-    counts = np.bincount(study.labels.codes).tolist()
     return {
         "identity": study.identity,
-        "data": {
-            "rows": len(study.labels.codes),
-            "features": len(study.names),
-            "classes": dict(zip(map(str, classes), counts, strict=True)),
-            "groups": None if study.groups is None else int(study.groups.max() + 1),
-        },
+        "data": study.data.account(),
         "settings": {
             **asdict(search),
             "balance": search.correction,

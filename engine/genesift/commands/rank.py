@@ -1,19 +1,19 @@
 """From a table to a ranking file."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
-from genesift.arrays import as_labels
 from genesift.commands.named import build_ranker
+from genesift.data.reading import read_dataset
 from genesift.device import DeviceChoice, resolve_device
-from genesift.io.files import require_writable
-from genesift.io.streams import blaming, require_distinct
+from genesift.io.files import require_distinct
+from genesift.io.streams import blaming
 from genesift.io.tables.frames import write_tsv
-from genesift.io.tables.labelled import read_table
 from genesift.options.data import Columns
 from genesift.options.ranking import RankPlan
 from genesift.progress import Progress, silent
-from genesift.ranking.base import always_positions
+from genesift.ranking.base import rank_with
 from genesift.ranking.result import Ranking
 
 log = logging.getLogger(__name__)
@@ -29,28 +29,16 @@ def rank_table(
     progress: Progress = silent,
 ) -> Ranking:
     """Rank the features of the table at `path` on all its rows, and write them to `out`."""
-    require_writable(out)
-    require_distinct(out, [path])
     ranker, where = build_ranker(plan), resolve_device(device)
     where = where if ranker.uses_gpu else "cpu"
-    table = read_table(path, label=columns.label, layout=columns.layout)
-    n_rows, names = len(table.rows), table.features.index
+    data = read_dataset(path, replace(columns, keep=(*columns.keep, *map(str, plan.always))))
+    require_distinct(out, data.files.values())
+    data.announce()
     with blaming(path):
-        labels = as_labels(table.rows[table.label], n_rows)
-        ranking = ranker.rank(
-            table.values,
-            labels.codes,
-            top=plan.top,
-            always=always_positions(plan.always, names),
-            names=names,
-            seed=plan.seed,
-            device=where,
-            progress=progress,
-        )
-        ranker.review(ranking, plan.top)
+        ranking = rank_with(ranker, data, plan.top, plan.always, where, progress, plan.seed)
     write_tsv(ranking.to_frame(), out)
     log.info(
-        f"{out}: ranked {len(ranking.order):,} of {len(names):,} features on the {where.upper()}, "
-        f"from {n_rows:,} rows in {len(labels.classes):,} classes"
+        f"{out}: ranked {len(ranking.order):,} of {len(data.names):,} features on the "
+        f"{where.upper()}, from {len(data.samples):,} rows in {len(data.labels.classes):,} classes"
     )
     return ranking

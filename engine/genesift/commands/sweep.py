@@ -7,22 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from genesift.commands import export
 from genesift.commands.named import build_sweep
+from genesift.data.reading import read_dataset
 from genesift.device import namespace, resolve_device
-from genesift.io.expression.samples import patients
 from genesift.io.files import provenance, to_json
 from genesift.io.genes.rankings import read_ranking
-from genesift.io.h5ad import read_record
 from genesift.io.streams import blaming
-from genesift.io.tables.labelled import Table, read_table
-from genesift.models.base import Model
 from genesift.options.data import Columns
 from genesift.options.sweep import Compute, Search, SweepPlan
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker
 from genesift.report.page import write_report
 from genesift.results.checkpoints import remove_other_checkpoints
 from genesift.results.contents import CHECKPOINTS, all_files
@@ -30,7 +24,7 @@ from genesift.results.folder import claimed, publishing, require_room
 from genesift.results.reuse import earlier_results, refusal
 from genesift.results.summary import complete_summary, read_summary, write_summary
 from genesift.sweep.search import search
-from genesift.sweep.study import Study, prepare
+from genesift.sweep.study import prepare
 
 log = logging.getLogger(__name__)
 
@@ -55,22 +49,29 @@ def sweep_table(
     compute = _with_every_gpu(compute)
     models, rankers = build_sweep(plan)
     require_room(out, sweep_files(plan), [path, *plan.files().values(), *columns.files().values()])
-    table = read_table(path, label=columns.label, groups=plan.groups, layout=columns.layout)
-    encoding = read_record(path) if path.suffix.lower() == ".h5ad" else None
+    data = read_dataset(path, replace(columns, keep=(*columns.keep, *map(str, plan.always))))
+    require_room(out, sweep_files(plan), data.files.values())
+    order = data.names[read_ranking(plan.ranking, data.names)] if plan.ranking else None
     with blaming(path):
-        groups = _groups(table)
-    study = _prepare(path, table, groups, plan, models, rankers, is_network=bool(encoding))
+        options = vars(Search.within(plan))
+        study = prepare(data, None, models, rankers=rankers or None, ranking=order, **options)
     described = export.describe(study)
-    described["settings"] |= {"label": table.label, "groups": getattr(groups, "name", None)}
+    grouped_by = described["data"]["grouped_by"]
+    described["settings"] |= {"label": data.label, "groups": grouped_by}
     with claimed(out):
         if not overwrite:
             _protect_results(out, described, plan.given() - {"models", "rankers"})
         sweep = search(study, compute, out / CHECKPOINTS, progress)
-        content = {**described, **export.summarize(sweep), "encoding": encoding, **(notes or {})}
+        content = {
+            **described,
+            **export.summarize(sweep),
+            "encoding": data.record or None,
+            **(notes or {}),
+        }
         content["seconds"] = content["seconds"] | sweep.seconds
         with publishing(out, "results") as staged:
-            export.write_files(sweep, table.features, table.rows.index, staged)
-            content["inputs"] = provenance({"table": path, "ranking": plan.ranking})
+            export.write_files(sweep, data.features, data.samples.index, staged)
+            content["inputs"] = provenance({**_by_role(data.files, path), "ranking": plan.ranking})
             write_summary(staged, complete_summary("sweep", content))
         if overwrite:
             remove_other_checkpoints(out, study.identity)
@@ -91,41 +92,8 @@ def _with_every_gpu(compute: Compute) -> Compute:
     return compute
 
 
-def _groups(table: Table) -> pd.Series | None:
-    """The column that was named, or else the patients, if one of them has several rows."""
-    if table.groups is not None:
-        return table.rows[table.groups]
-    found = patients(table.rows.drop(columns=table.label).rename(index=str))
-    if found is None or found.is_unique:
-        return None
-    log.info("rows with the same %r stay in one fold; --groups names another column", found.name)
-    return found
-
-
-def _prepare(
-    path: Path,
-    table: Table,
-    groups: pd.Series | None,
-    plan: SweepPlan,
-    models: dict[str, Model],
-    rankers: dict[str, Ranker],
-    is_network: bool,
-) -> Study:
-    names, ranking = table.features.index, plan.ranking
-    order = names[read_ranking(ranking, names)] if ranking else None
-    with blaming(path):
-        return prepare(
-            table.values,
-            table.rows[table.label],
-            models,
-            names=names,
-            rankers=rankers or None,
-            ranking=order,
-            groups=groups,
-            degree=table.rows.get("degree") if is_network else None,
-            clusters=table.rows.get("cluster") if is_network else None,
-            **vars(Search.within(plan)),
-        )
+def _by_role(files: Mapping[str, Path], path: Path) -> dict[str, Path]:
+    return {"table" if file == path else role: file for role, file in files.items()}
 
 
 def _protect_results(out: Path, described: dict[str, Any], given: set[str]) -> None:

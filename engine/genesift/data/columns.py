@@ -98,7 +98,9 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
         elif known.str.fullmatch(r"0\d+").any() or not _is_mostly_numbers(known):
             return None
     numbers = pd.to_numeric(cells, errors="coerce")
-    if numbers.count() == len(known) or holds_numbers(column):
+    # Why else would a reader leave 1.234 as text, than that its point is not the decimal mark?
+    is_doubtful = (numbers % 1).any() and not ID_NAME.fullmatch(str(column.name))
+    if (numbers.count() == len(known) and not is_doubtful) or holds_numbers(column):
         return numbers.to_numpy(np.float64, na_value=np.nan)
     return None
 

@@ -25,7 +25,7 @@ def find_counters(values: Matrix) -> np.ndarray:
     """
     n_rows, n_columns = values.shape
     first = dense(values[spaced(n_rows, 16)])
-    is_whole = ~(np.abs(first - np.rint(first)) > 0).any(axis=0)
+    is_whole = ~(np.floor(first) < first).any(axis=0)
     stands_out = n_columns >= 10 and is_whole.mean() <= 0.2
     # An id is zero for one subject at most, and takes more values than a genotype.
     ordered = np.sort(first, axis=0)
@@ -56,7 +56,7 @@ def _judge(
     n_distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     density = n_distinct / np.maximum(greatest - least + 1.0, 1)
     is_possible = (n_known >= 0.8 * len(cells)) & (least >= 0) & (greatest < 1e19)
-    is_possible &= ~(np.abs(ordered - np.rint(ordered)) > 0).any(axis=1)
+    is_possible &= ~(np.floor(ordered) < ordered).any(axis=1)
 
     # Measurements in so narrow a range would repeat: the birthday problem.
     is_distinct = n_distinct == n_known
@@ -67,6 +67,7 @@ def _judge(
     falls = np.count_nonzero(columns[:, 1:] < columns[:, :-1], axis=1)
     onward, back = np.maximum(rises, falls), np.minimum(rises, falls)
     is_unlikely = lgamma(len(cells) + 1) - back * log(len(cells)) * 2 - log(2) > surprise
+    is_unlikely |= is_apart & (density == 1) & (back == 0) & is_distinct
     is_running = (onward >= 0.85 * (len(cells) - 1)) & is_unlikely & (is_apart | (density > 0.1))
 
     # Subjects that are numbered as they come, each with a few rows.

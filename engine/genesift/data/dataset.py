@@ -1,6 +1,7 @@
 """The one form in which every command and function gets its data."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 from genesift.arrays import Labels, Matrix, as_labels, dense, has_gaps, stored
 from genesift.data.groups import Groups
 from genesift.data.kinds import counted_columns
+from genesift.data.labels import column_at, find_name
 from genesift.data.preparation import Steps
 from genesift.errors import InputError, listing
 from genesift.options.data import Scale
@@ -55,8 +57,8 @@ class Dataset:
         For each feature that marks one value of a text column, that column and value.
     positions, row_positions : ndarray of int
         Where each feature and each row stands in the data as they were given.
-    n_columns : int
-        The number of columns that `positions` count in.
+    columns : Index
+        The columns that `positions` count in.
     positive : str or None
         The class of the cases, if the file's format says.
     files : dict of str to Path
@@ -77,7 +79,7 @@ class Dataset:
     indicators: dict[str, tuple[Any, str]]
     positions: np.ndarray
     row_positions: np.ndarray
-    n_columns: int
+    columns: pd.Index
     positive: str | None = None
     files: dict[str, Path] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)
@@ -110,6 +112,19 @@ class Dataset:
             return self.values
         rows = np.arange(len(self.samples))
         return self.steps.fit(self.values, self.labels.codes, rows, seed)[1]
+
+    def made_from(self, columns: Iterable[Any]) -> list[Any]:
+        """The features that stand for these columns, which are given by name or by position.
+
+        A text column has its indicators. A column that is no feature is passed on as it is.
+        """
+        sources = pd.Index([source for source, _ in self.indicators.values()])
+        known, found = self.names.append(sources) if len(sources) else self.names, []
+        for column in (column_at(column, self.columns) for column in columns):
+            name = find_name(column, known)
+            own = [key for key, (source, _) in self.indicators.items() if source == name]
+            found += own or [column if name is None else name]
+        return found
 
     def frame(self) -> pd.DataFrame:
         """The values as a dense table of features × samples."""

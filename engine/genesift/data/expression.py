@@ -11,13 +11,11 @@ from genesift.arrays import dense, from_device
 from genesift.data.draft import Draft
 from genesift.errors import InputError, listing
 from genesift.io.names import SUMMARY_ROW, plain_ids
-from genesift.options.data import Scale
 
 log = logging.getLogger(__name__)
 
 
 _Y_COPY = r".*_PAR_Y|ENSGR\d+(?:\.\d+)?"
-_LARGEST_LOG = 50
 
 
 @dataclass(frozen=True)
@@ -88,15 +86,6 @@ def usable_genes(matrix: pd.DataFrame) -> Genes:
     return genes.without(plain_ids(genes.values.index).duplicated(), "repeated id")
 
 
-def detect_scale(values: np.ndarray) -> Scale:
-    """Whole numbers are counts; other values are logs if some are negative or none exceeds 50."""
-    if values.min() < 0:
-        return "log"
-    if (values == np.rint(values)).all():
-        return "counts"
-    return "log" if values.max() <= _LARGEST_LOG else "linear"
-
-
 def require_counts(matrix: pd.DataFrame) -> None:
     values = matrix.to_numpy()
     if (odd := (values < 0) | (values != np.rint(values))).any():
@@ -117,18 +106,6 @@ def library_sizes(counts: pd.DataFrame) -> np.ndarray:
             f"sample {listing(counts.columns[sizes == 0])} has no reads; drop it with --ignore"
         )
     return sizes
-
-
-def log_expression(matrix: pd.DataFrame, scale: Scale) -> np.ndarray:
-    """Samples × genes in log2, as float32. No sample's values depend on another's."""
-    values = np.array(matrix.to_numpy().T, np.float32, order="C")
-    if scale == "log":
-        return values
-    if values.min() < 0:
-        raise InputError(f"the values include {values.min():g}, so their scale is not {scale!r}")
-    if scale == "counts":
-        values *= 1e6 / library_sizes(matrix)[:, None]
-    return np.log2(values + 1, out=values)
 
 
 def tmm_log_cpm(counts: pd.DataFrame) -> np.ndarray:

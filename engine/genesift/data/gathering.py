@@ -42,7 +42,7 @@ class Wanted:
             for name, (column, value) in data.indicators.items()
             if name in names
         }
-        return cls(names, data.positions[columns], n_used, data.n_columns, indicators)
+        return cls(names, data.positions[columns], n_used, len(data.columns), indicators)
 
     def gather(self, X: Any) -> tuple[Matrix, np.ndarray, pd.Index]:
         """Copy the wanted columns out of new data.

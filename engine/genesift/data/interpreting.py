@@ -109,8 +109,8 @@ def interpret(
         if name not in kept and name != roles.label:
             with draft.noting():
                 kept += keep_column(draft, name)
-    if training and not len(draft.names) and not draft.problems:
-        draft.problems.append("has no numeric feature columns")
+    if training and not len(draft.names):
+        draft.problems.append("there are no numeric feature columns")
     draft.require_no_problems()
 
     groups = None
@@ -134,7 +134,7 @@ def interpret(
         indicators=draft.indicators,
         positions=np.arange(len(draft.names)),
         row_positions=draft.row_positions,
-        n_columns=len(draft.names),
+        columns=draft.names,
     )
 
 
@@ -179,10 +179,10 @@ def _classes(draft: Draft, label: Any) -> np.ndarray | None:
 def clean_label(draft: Draft, label: Any, *, described: bool = False, strict: bool = True) -> None:
     """Read the column `label` as classes. If `strict`, two spellings of one are a problem."""
     draft.set_aside(np.flatnonzero(draft.names.isin([label])), None)
-    with draft.noting():
-        draft.samples = draft.samples.copy(deep=False)
-        draft.samples[label] = read_classes(draft.samples[label], described=described)
-        if strict:
+    draft.samples = draft.samples.copy(deep=False)
+    draft.samples[label] = read_classes(draft.samples[label], described=described)
+    if strict:
+        with draft.noting():
             require_one_spelling(draft.samples[label].dropna())
 
 

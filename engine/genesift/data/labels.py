@@ -2,6 +2,7 @@
 
 import re
 from math import lgamma
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,12 @@ def find_name(name: object, names: pd.Index) -> object | None:
             if simplified(str(own).strip()) == wanted:
                 return own
     return None
+
+
+def column_at(column: Any, names: pd.Index) -> Any:
+    """A column's name. A number that is no column's name is a position."""
+    is_position = isinstance(column, int) and column not in names and 0 <= column < len(names)
+    return names[column] if is_position and names.dtype.kind not in "iu" else column
 
 
 def find_label(names: pd.Index, label: str | None, *, required: bool) -> object | None:

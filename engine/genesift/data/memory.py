@@ -1,6 +1,7 @@
 """A `Dataset` from what a caller holds in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +14,10 @@ from genesift.data.dataset import Dataset
 from genesift.data.draft import Draft
 from genesift.data.expression import drop_unusable_genes
 from genesift.data.interpreting import NO_GROUPS, Roles, clean_label, interpret
-from genesift.data.labels import read_classes
+from genesift.data.labels import column_at, read_classes
 from genesift.errors import InputError, listing
-from genesift.options.data import Meaning
+from genesift.io.names import ID_NAME
+from genesift.options.data import Features, Meaning
 
 
 def as_dataset(
@@ -26,6 +28,7 @@ def as_dataset(
     groups: Any = None,
     scale: str = "auto",
     keep: Any = (),
+    always: Sequence[Any] = (),
     notes: Mapping[str, Any] | None = None,
 ) -> Dataset:
     """Interpret labelled data as a file's would be.
@@ -43,19 +46,20 @@ def as_dataset(
         Each row's group, the name of their column, or "none". By default they are found.
     scale : {"auto", "counts", "linear", "log", "none"}
         What the values are.
-    keep : sequence
+    keep, always : sequence
         Columns that are features whatever they look like; text becomes indicators.
     notes : mapping of str to array-like of shape (n_samples,), optional
-        More columns for `Dataset.samples`.
+        What `encode` notes of each gene, such as its `degree`. They mark the rows as genes.
 
     Returns
     -------
     Dataset
     """
-    keep = [keep] if isinstance(keep, str | int) else list(keep)
+    keep = [*Features.of({"keep": keep}).keep, *always]
     if isinstance(X, Dataset):
-        is_same = y is None and names is None and scale == "auto" and not notes
-        if is_same and set(keep) <= set(X.kept) and X.label is not None:
+        keep = [name for name in keep if not set(X.made_from([name])) <= set(X.kept)]
+        is_same = X.label is not None and (y is None or (isinstance(y, str) and y == X.label))
+        if is_same and scale in ("auto", X.scale) and names is None and not (keep or notes):
             if groups is None:
                 return X
             if isinstance(groups, str) and groups.lower() == NO_GROUPS:
@@ -63,6 +67,8 @@ def as_dataset(
         y, scale = X.label if y is None else y, X.scale if scale == "auto" else scale
         keep = [*X.kept, *keep]
     X, y = from_device(X), from_device(y)
+    known = getattr(X, "columns", None) if names is None else pd.Index(names)
+    keep = keep if known is None else [column_at(column, known) for column in keep]
     meaning = Meaning.of(
         {
             "label": y if isinstance(y, str) else None,
@@ -73,7 +79,7 @@ def as_dataset(
     )
     has_column = y is None or isinstance(y, str)
     draft, roles = _draft(X, names, meaning, labelled=has_column)
-    width = len(draft.names if draft.table_columns is None else draft.table_columns)
+    columns = draft.names if draft.table_columns is None else draft.table_columns
     # A matrix has no row names, and a pandas object can then be paired only by position.
     rows = draft.samples.index
     named = rows if isinstance(X, pd.DataFrame | Dataset) or hasattr(X, "obs") else len(rows)
@@ -86,11 +92,14 @@ def as_dataset(
     for name, column in (notes or {}).items():
         draft.samples = draft.samples.assign(**{name: _paired(column, named, name)})
 
-    encoded = bool(X.record) if isinstance(X, Dataset) else "genesift" in getattr(X, "uns", ())
+    is_genes = X.record if isinstance(X, Dataset) else "genesift" in getattr(X, "uns", ())
+    encoded = bool(is_genes or notes)
     data = interpret(draft, roles, meaning, training=True, encoded=encoded)
     if isinstance(X, Dataset):
         return _with_history(data, X, keeps_groups=groups is None)
-    return data if has_column else replace(data, positions=draft.positions, n_columns=width)
+    if has_column or draft.positions.min() < 0:
+        return data
+    return replace(data, positions=draft.positions, columns=columns)
 
 
 def as_new_rows(X: Any) -> Dataset:
@@ -102,16 +111,20 @@ def as_new_rows(X: Any) -> Dataset:
     return interpret(draft, roles, meaning, training=False)
 
 
-def from_expression(expression: Any, samples: Any, meaning: Meaning) -> Dataset:
+def from_expression(
+    expression: Any, samples: Any, meaning: Meaning, *, training: bool = True
+) -> Dataset:
     """Interpret a table of genes × samples.
 
     Parameters
     ----------
-    expression : data frame of shape (n_genes, n_samples)
+    expression : Dataset, or data frame of shape (n_genes, n_samples)
         The genes are its index or, in a frame that has none, its first column.
     samples : data frame or None
-        Names the samples in its index or in a column. With None, these are rows to predict from.
+        Names the samples in its index or in a column. A `Dataset` has its own.
     meaning : Meaning
+    training : bool
+        False for rows to predict from.
 
     Returns
     -------
@@ -119,6 +132,11 @@ def from_expression(expression: Any, samples: Any, meaning: Meaning) -> Dataset:
     """
     from genesift.io.expression.samples import match_samples
 
+    if isinstance(expression, Dataset):
+        if samples is not None:
+            raise InputError("a Dataset has its own samples; pass their table to genesift.read")
+        options = {"groups": meaning.groups, "scale": meaning.scale, "keep": meaning.keep}
+        return as_dataset(expression, meaning.label, **options) if training else expression
     expression = from_device(expression)
     if not isinstance(expression, pd.DataFrame) or expression.empty:
         raise InputError("expected a data frame of genes × samples")
@@ -136,7 +154,7 @@ def from_expression(expression: Any, samples: Any, meaning: Meaning) -> Dataset:
     roles = Roles.among(rows.columns.append(draft.names), meaning, labelled=None)
     if roles.label is not None:
         clean_label(draft, roles.label, described=True)
-    return interpret(draft, roles, meaning, training=samples is not None)
+    return interpret(draft, roles, meaning, training=training)
 
 
 def _draft(
@@ -151,7 +169,9 @@ def _draft(
             raise InputError(f"expected rows × features, but the shape is {X.shape}")
         X = X if names is None else X.set_axis(_named(names, X.columns), axis=1)
         roles = roles_among(X.columns)
-        return split_table(X, roles.taken, roles.keep, strict=strict), roles
+        return split_table(
+            _with_numbers(X, roles.taken), roles.taken, roles.keep, strict=strict
+        ), roles
     if isinstance(X, Dataset):
         values, features, samples = X.values, X.features, X.samples
     elif hasattr(X, "obs"):
@@ -165,6 +185,16 @@ def _draft(
     has_notes = not samples.columns.empty
     columns = samples.columns.append(features.index) if has_notes else features.index
     return Draft.of(values, features, samples), roles_among(columns)
+
+
+def _with_numbers(frame: pd.DataFrame, others: list[Any]) -> pd.DataFrame:
+    """Convert the columns of objects or text that hold nothing but numbers, as a reader would."""
+    frame = frame.copy(deep=False)
+    for place, (name, kind) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
+        if kind.kind == "O" and name not in others and not ID_NAME.fullmatch(str(name)):
+            with suppress(ValueError, TypeError):
+                frame.isetitem(place, pd.to_numeric(frame.iloc[:, place].astype(object)))
+    return frame
 
 
 def _named(names: Any, columns: pd.Index) -> pd.Index:

@@ -72,6 +72,7 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
         clinical=columns.clinical,
         layer=columns.layer,
         layout=columns.layout,
+        labels=[name for name in (columns.label, columns.groups) if name is not None],
         keep_rows=has_label if training and columns.samples is None else None,
     )
     meaning = replace(
@@ -103,7 +104,7 @@ def _from_table(
         raise InputError("has no rows")
     roles = Roles.among(table.columns, meaning, labelled=labelled)
     chosen = _chosen_ids(table, meaning.layout.id_column)
-    notes = [*roles.taken, *getattr(source, "described", ()), *chosen]
+    notes = [*roles.taken, *source.described, *chosen]
     first = table.iloc[:, 0]
     stands_apart = table.shape[1] > 2 and table.columns[1] == roles.label and len(table) >= 5
     is_number = stands_apart and first.dtype.kind in "iu" and _identifies(first)

@@ -36,7 +36,7 @@ def rank(
 ) -> Arrays:
     rows = None if fold is None else problem.folds[fold].train
     ranking = ranker.rank(
-        problem.X,
+        problem.matrix(fold),
         problem.y,
         rows=rows,
         top=top,

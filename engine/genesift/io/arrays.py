@@ -12,7 +12,8 @@ import numpy as np
 from genesift.errors import InputError
 from genesift.io.files import replacing, to_json
 
-FORMAT_VERSION = 1
+_VERSIONS = {"model": 2, "cnn": 2}
+"""The version that is written, where it is not 1. Every earlier one can be read."""
 
 
 def write_arrays(
@@ -27,7 +28,7 @@ def write_arrays(
     # HDF5 can crash on a full disk, so it only ever writes to memory.
     content = io.BytesIO()
     with h5py.File(content, "w") as file:
-        file.attrs.update(format=f"genesift {kind}", version=FORMAT_VERSION)
+        file.attrs.update(format=f"genesift {kind}", version=_VERSIONS.get(kind, 1))
         file["details"] = to_json(details or {})
         group = file.create_group("arrays")
         for name, array in arrays.items():
@@ -52,7 +53,7 @@ def read_arrays(
             with h5py.File(stream) as file:
                 if file.attrs.get("format") != f"genesift {kind}":
                     raise InputError(f"{path}: is not a genesift {kind} file")
-                require_version(path, file.attrs["version"], FORMAT_VERSION)
+                require_version(path, file.attrs["version"], _VERSIONS.get(kind, 1))
                 file["arrays"].visititems(collect)
                 return arrays, json.loads(file["details"][()])
         except (OSError, KeyError, RuntimeError, json.JSONDecodeError) as error:
@@ -70,7 +71,7 @@ def kind_of(path: Path) -> str | None:
 
 
 def require_version(path: Path, found: object, supported: int) -> None:
-    if found != supported:
+    if found not in range(1, supported + 1):
         raise InputError(
             f"{path}: has format version {found}, but this release reads version {supported}; "
             "upgrade genesift"

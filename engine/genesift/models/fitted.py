@@ -7,78 +7,100 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Matrix, as_matrix, from_device
+from genesift.arrays import Matrix
+from genesift.data.gathering import Wanted
+from genesift.data.intake import Intake
 from genesift.device import DeviceChoice, resolve_device
-from genesift.errors import InputError, listing
+from genesift.errors import InputError
 from genesift.io.arrays import read_arrays, write_arrays
 from genesift.models.base import Model, State
 from genesift.models.registry import MODEL_NAMES, make_model
+from genesift.options.data import Scaled
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """A trained model, with all that it needs to classify new rows.
+
+    Attributes
+    ----------
+    model : Model
+    state : dict of str to ndarray
+        What the model learnt.
+    intake : Intake
+        Its columns, how they are prepared, and the summary of their training values.
+    classes : ndarray of shape (n_classes,)
+    """
+
     model: Model
     state: State
-    features: pd.Index
-    """The chosen features, best first."""
-    columns: np.ndarray
-    """Their positions in the training table."""
-    n_columns: int
-    """The width of the training table."""
+    intake: Intake
     classes: np.ndarray
 
-    def predict_proba(self, X: Any, *, device: DeviceChoice = "auto") -> np.ndarray:
-        """Rows × classes. A data frame's columns are matched by name, an array's by position."""
-        X = from_device(X)
-        if isinstance(X, pd.DataFrame):
-            chosen = as_matrix(X.iloc[:, self.locate(X.columns)])[0]
-        else:
-            matrix = as_matrix(X)[0]
-            if matrix.shape[1] != self.n_columns:
-                raise InputError(f"expected {self.n_columns} columns, not {matrix.shape[1]}")
-            chosen = matrix[:, self.columns]
-        return self.probabilities(chosen, device)
+    @property
+    def features(self) -> pd.Index:
+        """The chosen features, best first."""
+        return self.intake.wanted.names[: self.intake.wanted.n_used]
 
-    def predict(self, X: Any, *, device: DeviceChoice = "auto") -> np.ndarray:
-        return self.classes[self.predict_proba(X, device=device).argmax(1)]
+    @property
+    def columns(self) -> np.ndarray:
+        """Their positions in the training table."""
+        return self.intake.wanted.positions[: self.intake.wanted.n_used]
 
-    def probabilities(self, chosen: Matrix, device: DeviceChoice) -> np.ndarray:
-        """`predict_proba` for a checked matrix that holds `features` alone, in their order."""
-        return self.model.predict(self.state, chosen, resolve_device(device))
+    def predict_proba(
+        self, X: Any, *, scale: str = "auto", device: DeviceChoice = "auto"
+    ) -> np.ndarray:
+        """Give each row a probability for each class.
 
-    def locate(self, names: pd.Index) -> np.ndarray:
-        """Where each chosen feature stands among `names`."""
-        found, _ = names.map(str).get_indexer_non_unique(self.features.map(str))
-        if len(found) > len(self.features):
-            raise InputError(f"repeated feature names: {listing(names[names.duplicated()])}")
-        if (found < 0).any():
-            raise InputError(
-                f"the model needs missing columns: {listing(self.features[found < 0])}"
-            )
-        return found
+        Parameters
+        ----------
+        X : Dataset, AnnData, data frame, array or sparse matrix
+            Values of the kind that the model was trained on; others are refused. Columns are
+            matched by name, and those of an array by position.
+        scale : {"auto", "counts", "linear", "log", "none"}
+            What the values are. Unless it is "auto", their range is not checked.
+        device : {"auto", "cpu", "gpu"}
 
-    def save(self, path: Path) -> None:
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        return self.probabilities(
+            self.intake.take(X, scale=Scaled.of({"scale": scale}).scale), device
+        )
+
+    def predict(self, X: Any, *, scale: str = "auto", device: DeviceChoice = "auto") -> np.ndarray:
+        """Each row's likeliest class. The parameters are those of `predict_proba`."""
+        return self.classes[self.predict_proba(X, scale=scale, device=device).argmax(1)]
+
+    def probabilities(self, inputs: Matrix, device: DeviceChoice) -> np.ndarray:
+        """`predict_proba` for what `intake.take` returned."""
+        return self.model.predict(self.state, inputs, resolve_device(device))
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as an HDF5 file of plain arrays."""
         if self.model.name not in MODEL_NAMES:
             raise InputError("your own estimator stays in memory, since saving it needs a pickle")
+        arrays, intake = self.intake.stored()
         details = {
             "model": self.model.name,
             "settings": asdict(self.model),
             "features": self.features.map(str).tolist(),
-            "n_columns": self.n_columns,
             "classes": self.classes.tolist(),
+            "intake": intake,
         }
-        state = {f"state/{name}": array for name, array in self.state.items()}
-        write_arrays(path, "model", {"columns": self.columns, **state}, details, compress=True)
+        arrays |= {f"state/{name}": array for name, array in self.state.items()}
+        write_arrays(Path(path), "model", arrays, details, compress=True)
 
     @classmethod
-    def load(cls, path: Path) -> "Fitted":
-        arrays, details = read_arrays(path, "model")
-        columns = arrays.pop("columns")
-        return cls(
-            model=make_model(details["model"], **details["settings"]),
-            state={name.removeprefix("state/"): array for name, array in arrays.items()},
-            features=pd.Index(details["features"]),
-            columns=columns,
-            n_columns=details["n_columns"],
-            classes=np.array(details["classes"]),
-        )
+    def load(cls, path: str | Path) -> "Fitted":
+        """Read what `save` wrote. This runs no code from the file."""
+        arrays, details = read_arrays(Path(path), "model")
+        if "intake" in details:
+            intake = Intake.restored(arrays, details["intake"])
+        else:  # version 1 prepared nothing
+            names = pd.Index(details["features"])
+            intake = Intake(Wanted(names, arrays["columns"], len(names), details["n_columns"]))
+        state = {k.removeprefix("state/"): a for k, a in arrays.items() if k.startswith("state/")}
+        model = make_model(details["model"], **details["settings"])
+        return cls(model, state, intake, np.array(details["classes"]))

@@ -32,7 +32,15 @@ class Scaled(Options):
     )
 
 
-class Meaning(Scaled):
+class Features(Scaled):
+    """What the values are, and which further columns are features."""
+
+    keep: tuple[str, ...] = option(
+        (), "Make this column a feature, text as indicators; may be repeated.", metavar="COLUMN"
+    )
+
+
+class Meaning(Features):
     """What the columns are, where the data alone do not tell."""
 
     label: str | None = option(None, "Class column.  [default: label or class]", metavar="COLUMN")
@@ -40,10 +48,6 @@ class Meaning(Scaled):
         None,
         "Rows that share this value stay together.  [default: found in the data]",
         metavar="COLUMN|none",
-        flag=None,
-    )
-    keep: tuple[str, ...] = option(
-        (), "Make this column a feature, text as indicators; may be repeated.", metavar="COLUMN"
     )
 
 

@@ -87,9 +87,6 @@ class SweepPlan(Search):
         flag="--set",
         metavar="NAME.KEY=VALUE",
     )
-    groups: str | None = option(
-        None, "Rows that share this value stay in one fold.", metavar="COLUMN"
-    )
     ranking: Path | None = option(None, "Use this order of features, not a ranker's.")
     mrmr: MrmrOptions = MrmrOptions()
 

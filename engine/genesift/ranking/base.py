@@ -3,14 +3,16 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Matrix, as_labels, as_matrix
+from genesift.arrays import Matrix
+from genesift.data.dataset import Dataset
+from genesift.data.memory import as_dataset
 from genesift.device import Device, DeviceChoice, resolve_device
 from genesift.errors import InputError, listing, unknown
 from genesift.options.ranking import Always, Top
@@ -153,43 +155,47 @@ class Ranker(ABC):
 
 
 def always_positions(always: Sequence[str | int], names: pd.Index) -> np.ndarray:
-    """Where the columns of `always` stand. A number that is no column's name is a position."""
-    positions = []
+    """Where the features of `always` stand among `names`."""
     for column in always:
-        if column in names:
-            positions.append(names.get_loc(column))
-        elif isinstance(column, int) and 0 <= column < len(names) and names.dtype.kind not in "iu":
-            positions.append(column)
-        else:
+        if column not in names:
             raise InputError(f"always: {unknown('feature', column, names)}")
+    positions = [names.get_loc(column) for column in always]
     if len(set(positions)) == len(names):
         raise InputError("always names every feature, which leaves none to rank")
     return pd.unique(np.array(positions, np.int64))
 
 
+def for_ranking(X: Any, y: Any, always: Any, keep: Any, scale: str) -> Dataset:
+    """Interpret what a caller passed to `genesift.rank` or its like. A ranking needs no groups."""
+    return as_dataset(
+        X, y, groups="none", scale=scale, keep=keep, always=Always(always=always).always
+    )
+
+
 def rank_with(
     ranker: Ranker,
-    X: Any,
-    y: Any,
+    data: Dataset,
     top: int | None,
     always: Any,
     device: DeviceChoice,
     progress: Progress,
     seed: int = 0,
 ) -> Ranking:
-    """Check what a caller passed to `genesift.rank` or its like, and rank it on all rows."""
+    """Rank on all rows. Positions count in the table that the caller gave, unless it had text."""
     top, always = Top(top=top).top, Always(always=always).always
     where = resolve_device(device)
-    matrix, names = as_matrix(X)
     ranking = ranker.rank(
-        matrix,
-        as_labels(y, matrix.shape[0]).codes,
+        data.prepared(seed),
+        data.labels.codes,
         top=top,
-        always=always_positions(always, names),
-        names=names,
+        always=always_positions(data.made_from(always), data.names),
+        names=data.names,
         seed=seed,
         device=where,
         progress=progress,
     )
     ranker.review(ranking, top)
-    return ranking
+    if data.indicators:
+        return ranking
+    order, constant = data.positions[ranking.order], data.positions[ranking.constant]
+    return replace(ranking, order=order, constant=constant, names=data.columns)

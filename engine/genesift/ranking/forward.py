@@ -10,7 +10,7 @@ from genesift.device import DeviceChoice
 from genesift.host import entry_point
 from genesift.options.base import Options, option
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker, Training, rank_with
+from genesift.ranking.base import Ranker, Training, for_ranking, rank_with
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import PENALTY, Fit, ScoreTest
@@ -98,10 +98,12 @@ def _likely_picks(fit: Fit, test: ScoreTest, gains: np.ndarray, known: set[int])
 @entry_point
 def forward(
     X: Any,
-    y: Any,
+    y: Any = None,
     top: int | None = None,
     *,
     always: Any = (),
+    keep: Any = (),
+    scale: str = "auto",
     device: DeviceChoice = "auto",
     threads: int | None = None,
     progress: Progress = silent,
@@ -111,14 +113,18 @@ def forward(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        On the host or the GPU.
-    y : array-like of shape (n_rows,)
+    X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        On the host or the GPU. NaN is a gap.
+    y : array-like of shape (n_rows,) or str, optional
         Each row's class. The classes count equally.
     top : int, optional
         Stops the ranking early, without changing it.
     always : sequence of str or int
         Features that are in the regression from the start, and are not ranked.
+    keep : sequence of str
+        Columns that are features whatever they look like; text becomes indicators.
+    scale : {"auto", "counts", "linear", "log", "none"}
+        What the values are. Counts are normalised for depth.
     device : {"auto", "cpu", "gpu"}
     threads : int, optional
         The most cores to use.
@@ -134,4 +140,5 @@ def forward(
         `score` is the predicted fall of the penalised loss, in bits per row, and `relevance` is
         the same for the feature by itself.
     """
-    return rank_with(Forward.of(options), X, y, top, always, device, progress)
+    data = for_ranking(X, y, always, keep, scale)
+    return rank_with(Forward.of(options), data, top, always, device, progress)

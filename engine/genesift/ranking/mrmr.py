@@ -8,7 +8,7 @@ from genesift.device import DeviceChoice, namespace
 from genesift.host import entry_point
 from genesift.options.ranking import MrmrOptions
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker, Training, rank_with
+from genesift.ranking.base import Ranker, Training, for_ranking, rank_with
 from genesift.ranking.binning import Binning
 from genesift.ranking.result import Ranking
 from genesift_kernels.device import to_host
@@ -54,10 +54,12 @@ class Mrmr(MrmrOptions, Binning, Ranker):
 @entry_point
 def mrmr(
     X: Any,
-    y: Any,
+    y: Any = None,
     top: int | None = None,
     *,
     always: Any = (),
+    keep: Any = (),
+    scale: str = "auto",
     device: DeviceChoice = "auto",
     threads: int | None = None,
     progress: Progress = silent,
@@ -67,14 +69,18 @@ def mrmr(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        On the host or the GPU.
-    y : array-like of shape (n_rows,)
+    X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        On the host or the GPU. NaN is a gap.
+    y : array-like of shape (n_rows,) or str, optional
         Each row's class.
     top : int, optional
         Stops the ranking early, without changing it.
     always : sequence of str or int
         Features that count as chosen already, and are not ranked.
+    keep : sequence of str
+        Columns that are features whatever they look like; text becomes indicators.
+    scale : {"auto", "counts", "linear", "log", "none"}
+        What the values are. Counts are normalised for depth.
     device : {"auto", "cpu", "gpu"}
     threads : int, optional
         The most cores to use.
@@ -88,4 +94,5 @@ def mrmr(
     Ranking
         Its figures are in bits.
     """
-    return rank_with(Mrmr.of(options), X, y, top, always, device, progress)
+    data = for_ranking(X, y, always, keep, scale)
+    return rank_with(Mrmr.of(options), data, top, always, device, progress)

@@ -8,7 +8,7 @@ from genesift.errors import InputError, require_choice
 from genesift.host import entry_point
 from genesift.options.base import Seeded
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker, rank_with
+from genesift.ranking.base import Ranker, for_ranking, rank_with
 from genesift.ranking.result import Ranking
 
 _HOMES = {
@@ -81,11 +81,13 @@ def _as_ranker(ranker: Any, seed: int) -> tuple[str, Ranker]:
 @entry_point
 def rank(
     X: Any,
-    y: Any,
+    y: Any = None,
     top: int | None = None,
     *,
     ranker: Any = "mrmr",
     always: Any = (),
+    keep: Any = (),
+    scale: str = "auto",
     seed: int = 0,
     device: DeviceChoice = "auto",
     threads: int | None = None,
@@ -96,9 +98,9 @@ def rank(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        On the host or the GPU.
-    y : array-like of shape (n_rows,)
+    X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        On the host or the GPU. NaN is a gap.
+    y : array-like of shape (n_rows,) or str, optional
         Each row's class.
     top : int, optional
         Stops the ranking early, without changing it.
@@ -107,6 +109,10 @@ def rank(
         estimator with `feature_importances_` or `coef_`.
     always : sequence of str or int
         Features that count as chosen already, and are not ranked.
+    keep : sequence of str
+        Columns that are features whatever they look like; text becomes indicators.
+    scale : {"auto", "counts", "linear", "log", "none"}
+        What the values are. Counts are normalised for depth.
     seed : int
         For a ranker that draws random numbers.
     device : {"auto", "cpu", "gpu"}
@@ -126,4 +132,5 @@ def rank(
         ranker = make_ranker(ranker, **settings)
     elif settings:
         raise InputError(f"{', '.join(settings)} can be set only for a ranker given by name")
-    return rank_with(_as_ranker(ranker, seed)[1], X, y, top, always, device, progress, seed)
+    data = for_ranking(X, y, always, keep, scale)
+    return rank_with(_as_ranker(ranker, seed)[1], data, top, always, device, progress, seed)

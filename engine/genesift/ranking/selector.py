@@ -1,22 +1,20 @@
 """mRMR as a scikit-learn transformer."""
 
-from dataclasses import field, replace
+from dataclasses import field
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genesift.arrays import from_device
+from genesift.data.estimating import DatasetSelector
+from genesift.options.data import Features
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import OnDevice
+from genesift.ranking.base import for_ranking
 from genesift.ranking.mrmr import mrmr
 
 
-class MRMRSelector(SelectorMixin, BaseEstimator, OnDevice, MrmrOptions):
+class MRMRSelector(DatasetSelector, BaseEstimator, OnDevice, MrmrOptions, Features):
     """Keep the `top` features of the mRMR ranking. The options are those of `genesift.mrmr`.
 
     As with scikit-learn's own selectors, the kept columns stay in the table's order. After
@@ -28,23 +26,15 @@ class MRMRSelector(SelectorMixin, BaseEstimator, OnDevice, MrmrOptions):
     def __post_init__(self) -> None:
         """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, from_device(X), from_device(y), accept_sparse="csr")
-        self.ranking_ = mrmr(X, y, **self.get_params())
-        if hasattr(self, "feature_names_in_"):
-            self.ranking_ = replace(self.ranking_, names=pd.Index(self.feature_names_in_))
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Rank the columns of `X` for the classes `y`, which are as for `genesift.mrmr`."""
+        data = for_ranking(*self._for_fit(X, y), (), self.keep, self.scale)
+        self.ranking_ = mrmr(data, **self.get_params())
+        self._chosen = data.positions[data.names.get_indexer(self.ranking_.features)]
         return self
-
-    def transform(self, X: Any) -> Any:
-        return super().transform(from_device(X))
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self, "ranking_")
-        return np.isin(np.arange(self.n_features_in_), self.ranking_.order)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

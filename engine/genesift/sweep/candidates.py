@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from genesift.data.intake import Intake
 from genesift.evaluation.estimate import best_index
 from genesift.evaluation.metrics import curves
 from genesift.execution.checkpoints import Checkpoints
@@ -106,10 +107,9 @@ class Candidates:
         for ranker in self.rankings:
             own = {one: subset for one, subset in subsets.items() if one.ranker == ranker}
             for one, state in _engine_for(ranker, study, self.engine).fit(own).items():
-                (model, columns), names = own[one], study.names
-                fitted[one] = Fitted(
-                    model, state, names[columns], columns, len(names), study.labels.classes
-                )
+                model, columns = own[one]
+                intake = Intake.fit(study.data, columns, study.problem.preparation(None))
+                fitted[one] = Fitted(model, state, intake, study.labels.classes)
         return fitted
 
     def _two_passes(self, ranker: str, name: str) -> Curve:

@@ -69,6 +69,7 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         labels=study.labels,
         positive=study.positive,
         folds=study.problem.folds,
+        row_positions=study.data.row_positions,
         rankings={name: _with_stability(one, top) for name, one in candidates.rankings.items()},
         stability_top=top,
         curves={pair: curve.table for pair, curve in swept.items()},

@@ -49,6 +49,8 @@ class Sweep:
     positive: int | None
     """The positive class's position in `labels.classes`."""
     folds: list[Fold]
+    row_positions: np.ndarray
+    """Where each row that `folds` count stands in the given data; some may have had no label."""
     rankings: dict[str, pd.DataFrame]
     """By ranker, from all rows. A feature's `stability` is how often the folds' tops hold it."""
     stability_top: int | None
@@ -95,7 +97,7 @@ class Sweep:
     @property
     def rows(self) -> np.ndarray:
         """The row behind each out-of-fold prediction."""
-        return tested_rows(self.folds)
+        return self.row_positions[tested_rows(self.folds)]
 
     @property
     def curve(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from genesift.sweep.study import Study, prepare
 @entry_point
 def ifs(
     X: Any,
-    y: Any,
+    y: Any = None,
     models: Any = "forest",
     *,
     device: DeviceChoice = "auto",
@@ -31,9 +31,9 @@ def ifs(
 
     Parameters
     ----------
-    X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        On the host or the GPU.
-    y : array-like of shape (n_rows,)
+    X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        On the host or the GPU. NaN is a gap.
+    y : array-like of shape (n_rows,) or str, optional
         Each row's class.
     models : str, Model or scikit-learn classifier, or a list or dictionary of them
     device : {"auto", "cpu", "gpu"}
@@ -57,7 +57,9 @@ def ifs(
         - `ranking`: one such ranker; or features in order, which needs `protocol="paper"` or
           `independent_ranking=True`.
         - `names`: the features' names, for a matrix that has none.
-        - `groups`: per row; rows of one group stay on one side of every fold.
+        - `groups`: per row, or a column's name; rows of one group stay on one side of every
+          fold. By default they are found in the data, and "none" turns that off.
+        - `scale`, `keep`: what the values are, and which further columns are features.
         - `degree`, `clusters`: per gene, for the degree-only baseline and the check on families.
 
     Returns

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Labels, as_codes, as_labels, as_matrix, from_device
+from genesift.arrays import Labels, as_codes, as_matrix
+from genesift.data.dataset import Dataset
+from genesift.data.memory import as_dataset
 from genesift.errors import InputError, listing
 from genesift.evaluation.folds import Fold, check_folds, make_folds, tested_rows
 from genesift.execution.checkpoints import fingerprint, versioned
-from genesift.execution.problem import Problem, require_memory
+from genesift.execution.problem import Problem, UnpreparedProblem, require_memory
 from genesift.models.base import Model
 from genesift.models.registry import as_models
 from genesift.options.sweep import Search
@@ -29,6 +31,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """A checked sweep, before any work."""
+
+    data: Dataset
     problem: Problem
     search: Search
     models: dict[str, Model]
@@ -37,12 +42,22 @@ class Study:
     always: np.ndarray
     """The columns that are in every subset. Rankings and sizes leave them out."""
     largest: int
-    names: pd.Index
-    labels: Labels
     positive: int | None
-    groups: np.ndarray | None
     degree: np.ndarray | None
     clusters: np.ndarray | None
+
+    @property
+    def names(self) -> pd.Index:
+        return self.data.names
+
+    @property
+    def labels(self) -> Labels:
+        return self.data.labels
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """Each row's group, if there are any."""
+        return None if self.data.groups is None else self.data.groups.codes
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -75,6 +90,8 @@ def prepare(
     rankers: Any = None,
     ranking: Any = None,
     groups: Any = None,
+    scale: str = "auto",
+    keep: Any = (),
     degree: Any = None,
     clusters: Any = None,
     **settings: Any,
@@ -82,23 +99,26 @@ def prepare(
     """Check the arguments of `ifs`, and draw the folds."""
     splits = None if isinstance(settings.get("folds", 0), Real | str) else settings.pop("folds")
     search, named = Search.of(settings), as_models(models)
-    matrix, columns = as_matrix(X)
-    names = columns if names is None else pd.Index(names)
-    if len(names) != len(columns):
-        raise InputError(f"expected {len(columns):,} feature names, not {len(names):,}")
-    n_rows = matrix.shape[0]
-    labels = as_labels(y, n_rows)
-    positive = labels.positive(search.positive)
-    groups = None if groups is None else as_codes(groups, n_rows, "group")[0]
-    clusters = None if clusters is None else as_codes(clusters, n_rows, "cluster")[0]
-    if degree is not None:
-        degree = as_matrix(np.reshape(np.asarray(from_device(degree)), (n_rows, 1)))[0]
+    notes = {
+        key: value
+        for key, value in (("degree", degree), ("cluster", clusters))
+        if value is not None
+    }
+    data = as_dataset(
+        X, y, names=names, groups=groups, scale=scale, keep=keep, always=search.always, notes=notes
+    )
+    data.announce()
+    names, labels = data.names, data.labels
+    positive = labels.positive(data.positive if search.positive is None else search.positive)
+    known = data.samples.filter(["degree", "cluster"] if data.record else list(notes))
+    degree = as_matrix(known[["degree"]])[0] if "degree" in known else None
+    clusters = as_codes(known["cluster"], len(known), "cluster")[0] if "cluster" in known else None
 
-    always = always_positions(search.always, names)
-    orders = _rankers(rankers, ranking, names, always, search)
+    always = always_positions(data.made_from(search.always), names)
+    orders = _rankers(rankers, ranking, data, always, search)
     given = [len(order) for order in orders.values() if isinstance(order, np.ndarray)]
     largest = largest_size(search, min([len(names) - len(always), *given]))
-    folds = _folds(splits, search, matrix, labels, groups)
+    folds = _folds(splits, search, data, are_groups_given=groups is not None)
     n_sizes = len(orders) * sum(
         len(first_sizes(search, model, largest)) for model in named.values()
     )
@@ -106,27 +126,13 @@ def prepare(
     require_memory(8 * n_scores, f"the out-of-fold scores of {n_sizes:,} subsets")
     if positive is not None:
         log.info("positive class: %s", labels.classes[positive])
-    n_classes = len(labels.classes)
-    problem = Problem(matrix, labels.codes, n_classes, folds, search.correction, search.seed)
-    return Study(
-        problem,
-        search,
-        named,
-        orders,
-        always,
-        largest,
-        names,
-        labels,
-        positive,
-        groups,
-        degree,
-        clusters,
-    )
+    parts = data.values, labels.codes, len(labels.classes), folds, search.correction, search.seed
+    problem = Problem(*parts) if data.steps is None else UnpreparedProblem(*parts, steps=data.steps)
+    return Study(data, problem, search, named, orders, always, largest, positive, degree, clusters)
 
 
-def _folds(
-    splits: Any, search: Search, X: Any, labels: Labels, groups: np.ndarray | None
-) -> list[Fold]:
+def _folds(splits: Any, search: Search, data: Dataset, *, are_groups_given: bool) -> list[Fold]:
+    labels, groups = data.labels, None if data.groups is None else data.groups.codes
     if splits is None:
         return make_folds(
             labels, groups, n_folds=search.folds, repeats=search.repeats, seed=search.seed
@@ -134,12 +140,21 @@ def _folds(
     if search.repeats != 1:
         raise InputError("repeats cannot be combined with your own folds")
     if hasattr(splits, "get_n_splits"):
-        splits = list(splits.split(X, labels.codes, groups))
+        takes_groups = are_groups_given or "Group" in type(splits).__name__
+        splits = list(splits.split(data.values, labels.codes, groups if takes_groups else None))
+    elif data.rows_left_out:
+        raise InputError("your folds count rows of which some have no label; leave those out")
+    if groups is not None and not are_groups_given:
+        # The caller could not know of the groups that were found.
+        splits = [
+            (train[~np.isin(groups[train], groups[test])], test)
+            for train, test in check_folds(splits, labels, None)
+        ]
     return check_folds(splits, labels, groups)
 
 
 def _rankers(
-    rankers: Any, ranking: Any, names: pd.Index, always: np.ndarray, search: Search
+    rankers: Any, ranking: Any, data: Dataset, always: np.ndarray, search: Search
 ) -> Mapping[str, Ranker | np.ndarray]:
     if ranking is None:
         return as_rankers(Mrmr() if rankers is None else rankers, search.seed)
@@ -148,19 +163,20 @@ def _rankers(
     if not isinstance(ranking, pd.DataFrame) and is_ranker(ranking):
         return as_rankers(ranking, search.seed)
     search.allow_given_ranking()
-    order = _positions(ranking, names)
+    order = _positions(ranking, data)
     if not len(order := order[~np.isin(order, always)]):
         raise InputError("the ranking holds nothing but the features of always")
     return {"given": order}
 
 
-def _positions(ranking: Any, names: pd.Index) -> np.ndarray:
+def _positions(ranking: Any, data: Dataset) -> np.ndarray:
     """Column positions, from a `Ranking`, its table, or a list of names or positions."""
     if isinstance(ranking, Ranking):
         ranking = ranking.features
     given = pd.Index(ranking["feature"] if isinstance(ranking, pd.DataFrame) else ranking)
-    by_position = given.dtype.kind in "iu" and names.dtype.kind not in "iu"
-    order = (pd.RangeIndex(len(names)) if by_position else names).get_indexer(given)
+    if given.dtype.kind in "iu":
+        given = pd.Index(data.made_from(given.tolist()))
+    order = data.names.get_indexer(given)
     if (order < 0).any():
         raise InputError(f"the ranking holds unknown features: {listing(given[order < 0])}")
     if given.has_duplicates or given.empty:

@@ -1,18 +1,20 @@
 """The heatmap study: a CNN on images of each sample's principal components."""
 
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Labels, as_labels
-from genesift.data.expression import Genes, detect_scale, log_expression, usable_genes
+from genesift.arrays import Labels
+from genesift.data.dataset import Dataset
+from genesift.data.intake import Intake
+from genesift.data.memory import from_expression
+from genesift.data.preparation import Preparation
 from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError, listing, require_choice
 from genesift.evaluation.folds import Fold, check_folds
 from genesift.host import entry_point
-from genesift.io.expression.samples import class_column, match_samples, patients
 from genesift.models.base import Split
 from genesift.models.logistic import Logistic
 from genesift.models.neural.cnn import HeatmapCNN
@@ -21,27 +23,35 @@ from genesift.models.neural.trainer import Examples, Training
 from genesift.options.cnn import Cnn
 from genesift.progress import Progress, silent
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
-from genesift.studies.cnn.model import HeatmapModel
+from genesift.studies.cnn.model import HeatmapModel, as_logs
 from genesift.studies.held_out import HeldOut
 from genesift.sweep.baselines import majority_scores
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class CnnResult:
+    """What the heatmap study finds.
+
+    Attributes
+    ----------
+    held_out : HeldOut
+        Each model's probabilities for the test samples, and their metrics.
+    model : HeatmapModel
+        Fitted to all samples.
+    cells : ndarray of shape (n_samples, 16, 20, 3)
+        Each sample's colours under `model`; `heatmaps.draw` makes images of them.
+    data : Dataset
+        The samples that took part.
+    """
+
     held_out: HeldOut
     model: HeatmapModel
-    """Fitted to all samples."""
     cells: np.ndarray
-    """Each sample's colours under `model`; `features.heatmaps.draw` makes images of them."""
-    genes: Genes
-    groups: pd.Series | None
+    data: Dataset
 
     def loadings(self, n_components: int = 10, n_genes: int = 20) -> pd.DataFrame:
         """The genes that weigh most in the leading components."""
-        components = self.model.heatmaps.components
-        genes = self.model.genes[self.model.heatmaps.genes]
+        components, genes = self.model.heatmaps.components, self.model.features
         rows = [
             (number + 1, components.explained[number], rank, genes[gene], weights[gene])
             for number, weights in enumerate(components.loadings[:n_components])
@@ -52,41 +62,52 @@ class CnnResult:
 
 @entry_point
 def cnn(
-    expression: pd.DataFrame,
-    samples: pd.DataFrame,
-    options: Cnn,
+    expression: Any,
+    samples: Any = None,
+    options: Cnn | None = None,
     *,
     device: DeviceChoice = "auto",
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> CnnResult:
-    """Classify the samples of genes × samples, over repeated splits into training and test.
+    """Classify samples from heatmaps, over repeated splits into training and test.
 
-    `samples` names them in its index or in a column. Those without a label are left out.
+    Parameters
+    ----------
+    expression : Dataset, or data frame of shape (n_genes, n_samples)
+    samples : data frame
+        Names the samples in its index or in a column. A `Dataset` has its own, so `options` may
+        follow it directly. Samples with no label are left out.
+    options : Cnn, optional
+    device : {"auto", "cpu", "gpu"}
+    seed : int
+    threads : int, optional
+    progress : callable
+
+    Returns
+    -------
+    CnnResult
     """
+    if isinstance(samples, Cnn):
+        samples, options = None, samples
+    options = options or Cnn()
     resolved, is_honest = resolve_device(device), options.protocol == "honest"
-    samples = match_samples(samples, expression.columns)
-    is_used, labels = _labels(samples, options)
-    positive = labels.positive(options.positive)
-    groups = patients(samples[is_used], options.groups) if is_honest or options.groups else None
-    if groups is not None:
-        log.info(f"{groups.nunique():,} groups by {groups.name}; each stays on one side of a split")
-    folds = _splits(labels, groups, options, seed)
+    data = _taking_part(from_expression(expression, samples, options), options)
+    data.announce()
+    labels = Labels(data.labels.codes, data.labels.classes.astype(str).astype(object))
+    positive = data.labels.positive(data.positive if options.positive is None else options.positive)
+    folds = _splits(labels, None if data.groups is None else data.groups.codes, options, seed)
 
-    genes = usable_genes(expression.loc[:, is_used])
-    apparent_scale = detect_scale(genes.values.to_numpy())
-    scale = options.scale or apparent_scale
-    log.info(f"the values are taken as {scale!r}; if they are not, pass --scale")
-    logs = log_expression(genes.values, scale)
-
-    everything = np.arange(len(logs))
-    heatmaps = fit_heatmaps(logs, resolved)
-    cells = colour_cells(heatmaps.scores(logs, resolved))
+    everything = np.arange(len(labels.codes))
+    preparation, all_logs = _logs(data, everything, seed)
+    heatmaps = fit_heatmaps(all_logs, resolved)
+    cells = colour_cells(heatmaps.scores(all_logs, resolved))
     examples, logistic = [], []
     # The last split has no test samples: it trains the model that predicts new ones.
     for number, fold in enumerate([*folds, Fold(everything, everything[:0])]):
         refits = is_honest and len(fold.test) > 0
+        logs = _logs(data, fold.train, seed)[1] if refits and data.steps else all_logs
         own = fit_heatmaps(logs[fold.train], resolved) if refits else heatmaps
         images = colour_cells(own.scores(logs, resolved)) if refits else cells
         split = Split(logs, labels.codes, *fold, own.genes, len(labels.classes), is_honest, seed)
@@ -109,29 +130,36 @@ def cnn(
         "logistic": np.vstack(logistic),
         "majority": majority_scores(labels.codes, folds),
     }
-    model = HeatmapModel(
-        genes.values.index, scale, apparent_scale, heatmaps, weights, labels.classes
-    )
-    held_out = HeldOut(samples.index[is_used], labels, positive, folds, scores)
-    return CnnResult(held_out, model, cells, genes, groups)
+    intake = Intake.fit(data, heatmaps.genes, preparation)
+    heatmaps = replace(heatmaps, genes=np.arange(len(heatmaps.genes)))
+    model = HeatmapModel(intake, heatmaps, weights, labels.classes)
+    held_out = HeldOut(data.samples.index, labels, positive, folds, scores)
+    return CnnResult(held_out, model, cells, data)
 
 
-def _labels(samples: pd.DataFrame, options: Cnn) -> tuple[np.ndarray, Labels]:
-    """Which samples take part, and their labels."""
-    column = class_column(samples, options.label)
-    if column.hasnans:
-        log.warning(f"left out {listing(column.index[column.isna()])}, with no {column.name}")
-    present = column.dropna().unique()
+def _taking_part(data: Dataset, options: Cnn) -> Dataset:
+    """The samples of the chosen classes. The paper's protocol has no groups but those named."""
+    if options.protocol == "paper" and options.groups is None:
+        data = replace(data, groups=None)
+    classes = data.labels.classes.astype(str)
     for name in options.classes:
-        require_choice("class", name, present)
-    is_used = column.isin(options.classes or present).to_numpy()
-    return is_used, as_labels(column[is_used].to_numpy(object), is_used.sum())
+        require_choice("class", name, classes.tolist())
+    is_wanted = np.isin(classes, options.classes or classes)
+    return data.only(is_wanted[data.labels.codes], "of other classes")
 
 
-def _splits(labels: Labels, groups: pd.Series | None, options: Cnn, seed: int) -> list[Fold]:
+def _logs(data: Dataset, train: np.ndarray, seed: int) -> tuple[Preparation | None, np.ndarray]:
+    """All samples' log expression, with the preparation that is fitted on `train`."""
+    preparation, values = None, data.values
+    if data.steps is not None:
+        preparation, values = data.steps.fit(values, data.labels.codes, train, seed)
+    return preparation, as_logs(values, data.scale)
+
+
+def _splits(labels: Labels, groups: np.ndarray | None, options: Cnn, seed: int) -> list[Fold]:
     """Random splits of whole groups, each stratified by the rarest class that a group holds."""
     rows = np.arange(len(labels.codes))
-    units = rows if groups is None else pd.factorize(groups)[0]
+    units = rows if groups is None else groups
     holds = np.zeros((units.max() + 1, len(labels.classes)), bool)
     holds[units, labels.codes] = True
     if (is_single := holds.sum(axis=0) < 2).any():

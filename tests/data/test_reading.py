@@ -9,9 +9,10 @@ import pytest
 from scipy import sparse
 
 from genesift.arrays import dense
+from genesift.data.reading import read as read_table
 from genesift.errors import InputError
 from genesift.io import h5ad
-from genesift.io.tables.labelled import read_table
+from genesift.io.source import read_source
 from genesift.options.reading import Layout
 
 VALUES = np.array([[0.5, 3], [1.5, 0], [0, 7], [2.25, 1], [4, 1], [0.125, 9]])
@@ -36,8 +37,8 @@ def test_formats_agree_and_the_index_is_no_feature(tmp_path, writer, index):
     read = read_table(path)
     np.testing.assert_array_equal(read.values, VALUES)
     assert read.features.index.tolist() == ["IDS", "7157"]
-    assert read.rows.index.tolist() == list(map(str, index))
-    assert read.rows[read.label].dtype == np.int64
+    assert read.samples.index.tolist() == list(map(str, index))
+    assert read.samples[read.label].dtype == np.int64
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_formats_agree_and_the_index_is_no_feature(tmp_path, writer, index):
 def test_id_columns_are_not_features(table, name, ids):
     read = table(pd.DataFrame({name: ids}).join(FRAME))
     assert read.features.index.tolist() == ["IDS", "7157"]
-    assert read.rows.index.tolist() == list(map(str, ids))
+    assert read.samples.index.tolist() == list(map(str, ids))
 
 
 def test_distinct_numbers_before_the_label_are_ids(table):
@@ -66,21 +67,21 @@ def test_roles_and_text_stay_in_rows(table):
     )
     read = table(frame, label="Y", groups="CAGE", layout=Layout(id_column="tag", ignore=("age",)))
     assert read.features.index.tolist() == ["IDS", "7157"]
-    assert (read.label, read.groups) == ("y", "cage")
-    assert read.rows.columns.tolist() == ["Class", "cage", "site", "y"]
+    assert (read.label, read.groups.columns) == ("y", ("cage",))
+    assert sorted(read.samples.columns) == ["Class", "cage", "site", "y"]
 
 
 def test_integer_labels_stay_integers_under_an_id_like_name(table):
-    assert table("type_id,x\n10,1\n9,2\n", label="type_id").rows["type_id"].tolist() == [10, 9]
+    assert table("type_id,x\n10,1\n9,2\n", label="type_id").samples["type_id"].tolist() == [10, 9]
 
 
 def test_the_label_is_optional_for_prediction(table):
     assert table(FRAME.drop(columns="Class"), labelled=False).label is None
     read = table(FRAME.assign(Class=[1, None, 0, 0, 1, 1]), labelled=False)
-    assert (len(read.rows), read.rows["Class"].isna().sum()) == (6, 1)
+    assert (len(read.samples), read.samples["Class"].isna().sum()) == (6, 1)
 
 
-@pytest.mark.parametrize("cell", ["n/a", "", "inf", "#DIV/0!", "about 3", '"1,234.5"', "12%"])
+@pytest.mark.parametrize("cell", ["inf", "#DIV/0!", "about 3", '"1,234.5"', "12%"])
 def test_a_bad_cell_is_named(table, cell):
     with pytest.raises(InputError, match=r"t\.csv: row s2, column 'y'"):
         table(f"id,label,x,y\ns1,a,1,2.5\ns2,b,3,{cell}\ns3,b,1,2.5\n")
@@ -93,8 +94,7 @@ def test_parquet_column_types(tmp_path, dtype):
     frame.assign(day=pd.Timestamp("2030-01-01")).to_parquet(path)
     assert read_table(path).values.tolist() == [[1], [0]]
     frame.assign(x=frame["x"].shift(), y=0.5).to_parquet(path)
-    with pytest.raises(InputError, match="row 1, column 'x'"):
-        read_table(path)
+    np.testing.assert_array_equal(read_table(path).values, [[np.nan, 0.5], [1, 0.5]])
 
 
 def test_a_parquet_label_of_lists_is_refused(tmp_path):
@@ -111,9 +111,8 @@ def test_thousands_points_among_decimal_commas_are_not_fractions(table):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("kind,x\na,1\n", {}, "--label"),
+        ("kind,x\na,1\n", {"labelled": True}, "--label"),
         ("kind,x\na,1\n", {"label": "kinf"}, "did you mean 'kind'"),
-        ("label,x\na,1\nNA,2\n", {}, "row 2 has no label"),
         ("label,x\ntumour,1\nTumour,2\n", {}, "both 'tumour' and 'Tumour'"),
         ("label,g,x\na,1,1\nb,,2\n", {"groups": "g"}, "row 2 has no group"),
         ("label,site\na,north\n", {}, "no numeric feature"),
@@ -123,6 +122,33 @@ def test_thousands_points_among_decimal_commas_are_not_fractions(table):
 def test_unusable_tables(table, content, options, message):
     with pytest.raises(InputError, match=message):
         table(content, **options)
+
+
+def test_all_problems_are_named_together(table):
+    rows = [f"{'ab'[n % 2]},{n / 7},{n / 3},{n % 2},{n / 9}" for n in range(20)]
+    text = "\n".join(["label,x,y,code,z", "a,n.d.,inf,0,<0.1", *rows])
+    with pytest.raises(InputError, match=r"(?s)5 problems.*'cage'.*'x'.*'z'.*'y'.*'code'"):
+        table(text, groups="cage")
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "-9", "?", "[Not Available]"])
+def test_rows_with_no_label_are_counted(table, blank):
+    read = table(f"label,x\n1,0.5\n{blank},1.5\n2 ,2.5\n")
+    assert (read.values.tolist(), read.labels.classes.tolist()) == ([[0.5], [2.5]], [1, 2])
+    assert "rows left out, with no label: 1" in read.account()["lines"]
+
+
+def test_kept_columns_become_features(table):
+    frame = FRAME.assign(sex=[*"FMMFF", None], id=range(6))
+    read = table(frame, keep=["Sex", "id"])
+    assert read.names.tolist() == ["IDS", "7157", "sex=F", "sex=M", "id"]
+    np.testing.assert_array_equal(read.values[:, -2], [0, 1, 1, 0, 0, np.nan])
+
+
+def test_a_first_column_that_is_taken_for_ids_is_named(table):
+    frame = FRAME.assign(age=[40, 22, 31, 77, 55, 69])[["age", "Class", "IDS"]]
+    assert table(frame).account()["left_out"]["ids or counters"]["names"] == ["age"]
+    assert table(frame, keep="age").names.tolist() == ["age", "IDS"]
 
 
 def write_anndata(path, X, labels):
@@ -142,7 +168,7 @@ def test_h5ad_rows_without_a_label_are_left_out(tmp_path, monkeypatch, form, dty
     read = read_table(path)
     assert sparse.issparse(read.values) == (form is not np.asarray)
     np.testing.assert_array_equal(dense(read.values), X[~np.isnan(labels)])
-    assert read.rows["label"].dtype == np.int64
+    assert read.samples["label"].dtype == np.int64
     np.testing.assert_array_equal(dense(read_table(path, labelled=False).values), X)
 
 
@@ -151,7 +177,7 @@ def test_sparse_h5ad_is_read_without_a_second_copy(tmp_path, monkeypatch):
     X = sparse.csr_matrix(np.ones((1000, 1000), np.float32))
     path = write_anndata(tmp_path / "t.h5ad", X, np.append(np.nan, np.arange(999) % 2))
     tracemalloc.start()
-    read_table(path)
+    read_source(path, keep_rows=lambda rows: rows["label"].notna().to_numpy())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.3 * 8 * X.nnz
