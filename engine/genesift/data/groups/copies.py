@@ -11,11 +11,11 @@ _RARE_VALUE = 0.1
 _COMMON = 0.2
 
 
-def find_copies(sketch: Sketch) -> np.ndarray:
+def find_copies(sketch: Sketch, has_subjects: bool) -> np.ndarray:
     """A partition of the rows in which copies and near copies share a code."""
     copies = _exact_copies(sketch)
     if sketch.raw.shape[1] and len(copies) >= 8:
-        near = near_copies(sketch, copies)
+        near = near_copies(sketch, copies, has_subjects)
         copies = partitions.joined(copies, near) if partitions.has_repeats(near) else copies
     # Enrichment scores are mostly zero, and distinct genes with the same partners share theirs.
     sample = np.nan_to_num(sketch.sample)

@@ -104,7 +104,7 @@ def find_groups(
             subjects = partitions.joined(subjects, candidate.codes)
             counted.append(candidate)
     groups, sources = subjects, [candidate.source for candidate in counted]
-    if not partitions.is_nested(copies := find_copies(sketch), subjects):
+    if not partitions.is_nested(copies := find_copies(sketch, bool(counted)), subjects):
         groups, sources = partitions.joined(subjects, copies), [*sources, COPIES]
     if not sources:
         return None

@@ -14,8 +14,10 @@ def _likeness_needed(codes: np.ndarray) -> float:
     """The fewer and larger its parts, the more a grouping could be a clustering or a stratum."""
     sizes = np.bincount(codes)
     typical = (sizes @ sizes) / len(codes)
-    if len(sizes) < 4 or (len(sizes) < MANY and typical > len(sizes)):
+    if len(sizes) < 4:
         return np.inf
+    if len(sizes) < MANY and typical > len(sizes):
+        return 0.8 if len(sizes) > 4 and typical <= 2 * MANY else np.inf
     if typical <= min(5, len(sizes) / 2):
         return 0.1
     return 0.25 if len(sizes) >= max(MANY, typical) else 0.6

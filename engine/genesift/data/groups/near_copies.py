@@ -1,6 +1,7 @@
 """Rows that lie far closer to each other than to any other row."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,22 +10,35 @@ from genesift.data.groups.sketch import Sketch
 
 _NEIGHBOURS = 48
 _MOST_COPIES = 32
-_OCCASIONAL = (0.3, 0.01)
-"""The most that near copies' squared distance may be, as a share of that to the next row, and the
-share of false discoveries allowed."""
-_REGULAR = (0.7, 0.15)
-"""The same where most rows then have near copies, as in a table of replicates."""
 _DISTANCES = 2**24
 _FEWEST_PROBES = 96
 _LEAF = 256
 _MOST_TREES = 10
 
 
-def near_copies(sketch: Sketch, exact: np.ndarray) -> np.ndarray:
+class _Standard(NamedTuple):
+    """What it takes for a row's nearest neighbours to be its copies."""
+
+    gap: float
+    """Their squared distance is at most this share of that to the next row."""
+    size: int
+    """Beyond this many rows, a set could be a cluster, and must be closer in proportion."""
+    false_share: float
+    """The false discovery rate."""
+    dimensions: float
+    """The share of the table's dimensions that is trusted: parts of it can have fewer."""
+
+
+_OCCASIONAL = _Standard(0.3, 5, 0.01, 0.5)
+_REGULAR = _Standard(0.7, 5, 0.1, 1)
+"""Enough if most rows meet it, as in a table of replicates."""
+
+
+def near_copies(sketch: Sketch, exact: np.ndarray, has_subjects: bool) -> np.ndarray:
     """A partition of the rows that joins near copies, given the one that joins `exact` copies.
 
     A bounded number of rows is compared with all. Only if those have near copies are the rest
-    searched, in small blocks.
+    searched, in small blocks. With subjects already known, rows must be closer to count.
     """
     points, alone = sketch.points, np.arange(len(exact))
     rows = partitions.first_rows(exact)
@@ -36,9 +50,8 @@ def near_copies(sketch: Sketch, exact: np.ndarray) -> np.ndarray:
     probes = _probes(codes)
     neighbours, distances = _nearest(points, probes)
     blurred = distances + 3 * sketch.grain + 1e-5 * points.shape[1]
-    n_copies = _count_copies(blurred, *_REGULAR)
-    if np.mean(n_copies > 0) < 0.5:
-        n_copies = _count_copies(blurred, *_OCCASIONAL)
+    is_regular = not has_subjects and np.mean(_count_copies(blurred, _REGULAR) > 0) >= 0.5
+    n_copies = _count_copies(blurred, _REGULAR._replace(size=10) if is_regular else _OCCASIONAL)
     probe, place = np.nonzero(np.arange(neighbours.shape[1]) < n_copies[:, None])
     if not len(probe):
         return alone
@@ -83,22 +96,24 @@ def _nearest(points: np.ndarray, probes: np.ndarray) -> tuple[np.ndarray, np.nda
     return nearest, np.take_along_axis(np.vstack(distances), order, axis=1).clip(0)
 
 
-def _count_copies(distances: np.ndarray, gap: float, false_share: float) -> np.ndarray:
+def _count_copies(distances: np.ndarray, standard: _Standard) -> np.ndarray:
     """How many of each probe's neighbours stand before a gap that chance does not explain.
 
     Among independent points in m dimensions, a neighbour's squared distance is below r times the
-    next one's with probability at most r^(m/2). The far neighbours tell m, which is then halved,
-    since parts of a table can have fewer dimensions than the whole.
+    next one's with probability at most r^(m/2). The far neighbours tell m.
     """
     half = min(distances.shape[1] // 2, max(4, len(distances) // 6))
     growth = np.median(np.log(distances[:, 2 * half - 1] / distances[:, half - 1]))
-    exponent = np.log(2) / max(growth, 0.01) / 2
+    exponent = standard.dimensions * np.log(2) / max(growth, 0.01)
     ratios = (distances[:, :-1] / distances[:, 1:])[:, : _MOST_COPIES - 1]
-    # The more rows are alike, the more they could be a cluster, and the closer they must be.
     sizes = np.arange(2, ratios.shape[1] + 2)
-    chances = np.where(ratios <= gap * np.minimum(1, 5 / sizes), ratios**exponent, 1)
+    chances = np.where(
+        ratios <= standard.gap * np.minimum(1, standard.size / sizes), ratios**exponent, 1
+    )
     ordered = np.sort(chances.min(1))
-    passing = ordered[ordered <= false_share * np.arange(1, len(ordered) + 1) / len(ordered)]
+    passing = ordered[
+        ordered <= standard.false_share * np.arange(1, len(ordered) + 1) / len(ordered)
+    ]
     is_gap = chances <= (max(passing[-1], 1e-6) if len(passing) else -1)
     return (is_gap * (sizes - 1)).max(1)
 

@@ -18,8 +18,8 @@ def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> 
     """Find numeric columns that are really subjects' numbers, and so belong among the notes.
 
     Such a column holds whole numbers that repeat. Either its name says so, or it is laid out as
-    ids are and rows that share a number are alike in the other columns. In a wide table, only
-    the columns at either end are judged by their values.
+    ids are and rows that share a number are alike in the other columns. Of many columns of
+    whole numbers, only those at either end are judged by their values.
 
     Parameters
     ----------
@@ -36,17 +36,13 @@ def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> 
         The positions of those columns.
     """
     width, found = values.shape[1], []
-    edges = np.arange(width)
-    edges = (
-        edges
-        if width <= 4 * _EDGE_COLUMNS
-        else np.r_[edges[:_EDGE_COLUMNS], edges[-_EDGE_COLUMNS:]]
-    )
+    head = dense(values[:8])
+    whole = np.flatnonzero(~(head > np.floor(head)).any(0))
+    if len(whole) > 4 * _EDGE_COLUMNS:
+        whole = np.r_[whole[:_EDGE_COLUMNS], whole[-_EDGE_COLUMNS:]]
     named = subject_positions(names)
-    positions = np.union1d(edges, named).astype(int)
-    head = np.nan_to_num(take_columns(values[:256], positions))
-    for position in positions[(head % 1 == 0).all(0)]:
-        column = dense(values[:, [position]]).ravel()
+    positions = np.union1d(whole, named).astype(int)
+    for position, column in zip(positions, take_columns(values, positions).T, strict=True):
         parts = partitions.partition(column)
         if np.nan_to_num(column % 1).any() or not partitions.has_repeats(parts):
             continue
