@@ -6,21 +6,27 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from compression import bz2, gzip, zstd
+from compression import bz2, zstd
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+from isal import igzip, isal_zlib
 
 from genesift.errors import InputError, listing
 from genesift.io.files import require_distinct  # noqa: F401  TEMPORARY
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_LINE = 2**24
-CODECS: dict[str, Any] = {".gz": gzip, ".bgz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
+CODECS: dict[str, Any] = {".gz": igzip, ".bgz": igzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
+"""ISA-L unpacks twice as fast as zlib."""
 
 _BLOCK = 2**22
 _UNCOUNTED_BYTES = 2**28
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_DAMAGE = (
+    *(EOFError, OSError, zipfile.BadZipFile),
+    *(isal_zlib.error, zlib.error, lzma.LZMAError, zstd.ZstdError),
+)
 
 
 @contextmanager

@@ -49,13 +49,13 @@ _STRANDED_SHARE = 0.8
 
 def has_header(head: Head, labels: Collection[str] = ()) -> bool:
     """HTSeq and STAR write none: a gene, maybe more of its names, and the counts of one sample."""
-    first, *others = filter(None, head.top) if head.top[:1] != [""] else [""]
+    first, others = "".join(head.top[:1]), list(filter(None, head.top[1:]))
     if SUMMARY_ROW.fullmatch(first):
         return False
-    is_count = bool(others) and others[-1].isdigit() and not any(map(NUMBER.fullmatch, others[:-1]))
-    below = [cell for row in head.rows[1:] for cell in row[1 : len(others)]]
     is_named = ID_NAME.fullmatch(first) or first.lower() in [name.lower() for name in labels]
-    return not is_count or bool(is_named) or any(map(NUMBER.fullmatch, below))
+    if is_named or not (first and others and others[-1].isdigit()):
+        return True
+    return any(NUMBER.fullmatch(cell) for row in head.rows for cell in row[1 : len(others)])
 
 
 def read_counted(page: Page, path: Path, describe: Describe) -> Source | None:

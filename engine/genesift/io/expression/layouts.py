@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import permutations
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -171,12 +171,14 @@ def _crossed_columns(frame: pd.DataFrame, labels: Collection[str]) -> list[str]:
     """A column of samples and another of text, nearly every pair of whose values has one row."""
     classes = [find_column(frame, name) for name in labels]
     text = [name for name, kind in frame.dtypes.items() if kind == "str" and name not in classes]
-    sizes = {name: frame[name].nunique() for name in text}
-    for sample, feature in permutations(text, 2):
+    samples = [
+        name for name in text if ID_NAME.fullmatch(name) and not _FEATURE_NAME.fullmatch(name)
+    ]
+    sizes = {name: frame[name].nunique() for name in text if samples and len(text) > 1}
+    for sample, feature in product(samples, sizes):
         fills = 0.8 <= len(frame) / max(sizes[sample] * sizes[feature], 1) <= 1
-        is_sample = ID_NAME.fullmatch(sample) and not _FEATURE_NAME.fullmatch(sample)
         is_large = min(sizes[sample], sizes[feature]) > 2
-        if fills and is_sample and is_large and not frame.duplicated([sample, feature]).any():
+        if fills and is_large and not frame.duplicated([sample, feature]).any():
             return [sample, feature]
     return []
 

@@ -1,5 +1,6 @@
 """The rules for a cell, which are the same in every format: what is text, a number or missing."""
 
+import math
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -83,17 +84,17 @@ def as_frame(columns: Sequence[Any]) -> pd.DataFrame:
 def as_text(cell: object) -> str:
     """A spreadsheet's cell as it is shown: 7157 is no 7157.0."""
     if isinstance(cell, float):
-        return "" if np.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
+        return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
     return "" if cell is None else unicodedata.normalize("NFC", str(cell))
 
 
 def from_values(cells: Sequence[Any], decimal: str, *, is_id: bool, is_label: bool) -> Any:
     """An Arrow column from Python's values. Numbers stay the numbers that they are."""
-    if not is_id and {type(cell) for cell in cells if cell != ""} <= {int, float}:
-        numbers = pa.array([np.nan if cell == "" else cell for cell in cells], from_pandas=True)
-        with suppress(pa.ArrowException):
-            return numbers.cast(pa.int64())
-        return numbers.cast(pa.float64())
+    filled = [math.nan if cell == "" else cell for cell in cells] if "" in cells else cells
+    if not is_id and set(map(type, filled)) <= {int, float}:
+        numbers = np.array(filled, np.float64)
+        is_whole = (numbers == np.trunc(numbers.clip(-1e15, 1e15))).all()
+        return pa.array(numbers.astype(np.int64) if is_whole else numbers)
     text = tidy(pa.array(list(map(as_text, cells)), pa.string()))
     # Only cells that were saved as text can have a decimal comma.
     mark = decimal if pc.any(pc.match_substring(text, ",")).as_py() else "."

@@ -98,7 +98,7 @@ def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None =
             rows = sheet_rows(path, layout.sheet)
             first = rows[layout.skip_rows :][:HEAD_ROWS]
             # Whether a cell is filled, or a number, shows in the first of a wide sheet's rows.
-            first = first[: max(6, 2**16 // max(map(len, first), default=1))]
+            first = first[: max(6, 2**13 // max(map(len, first), default=1))]
             head = head_of([list(map(as_text, row)) for row in first], "\t", layout.skip_rows)
             page = _page(rows, head, path, replace(layout, decimal=layout.decimal or "."), reading)
         else:
@@ -137,7 +137,7 @@ def _kinds(names: list[str], layout: Layout, reading: Reading) -> tuple[set[int]
     if reading.is_text:
         return set(range(len(names))), set()
     ids = {n for n, name in enumerate(names) if ID_NAME.fullmatch(name)}
-    folded = [name.casefold() for name in names]
+    folded = list(map(str.casefold, names))
     wanted = {name.casefold() for name in reading.labels}
     if (chosen := (layout.id_column or "").casefold()) and chosen in folded:
         ids.add(folded.index(chosen))

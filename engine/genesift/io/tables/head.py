@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, takewhile
 from statistics import median_high
 
@@ -34,7 +35,7 @@ class Head:
     rows: list[list[str]]
     """The first rows, header included."""
 
-    @property
+    @cached_property
     def top(self) -> list[str]:
         """The trimmed cells of the first row."""
         return [cell.strip() for cell in self.rows[0]]
@@ -154,7 +155,7 @@ def _is_header(comment: list[str], below: list[str]) -> bool:
 
 def column_names(head: Head, has_header: bool) -> list[str]:
     """A name for each cell of a row, maybe empty. Without a header they are "0", "1" and so on."""
-    if not (names := head.top):
+    if not (names := head.top.copy()):
         raise InputError(f"line {head.skipped + 1} is blank, not a header; check --skip-rows")
     if not has_header:
         return list(map(str, range(len(names))))
