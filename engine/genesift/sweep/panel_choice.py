@@ -1,0 +1,127 @@
+"""Which of the candidates is the panel, and what it will score on new rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift.evaluation.bootstrap import Bootstrap, Resampled
+from genesift.evaluation.estimate import Estimate, best_index
+from genesift.sweep.candidates import Candidate, Curve
+
+_USUAL_LARGEST = (32, 256)
+_FEATURES_PER_CLASS = 8
+_WORTH_A_DOUBLING = 0.02
+"""The fall in the Brier score for which a panel may grow to twice its size. Guessing scores 1."""
+_OPAQUE_COST = 2
+"""A model whose weights cannot be read must do with less than half the features to be preferred."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The panel among its rivals.
+
+    Attributes
+    ----------
+    panel, best : Candidate
+        The one that was chosen, and the one with the highest measured score.
+    peak : float
+        That score.
+    margin : float
+        How far below it a score still counts as equal.
+    estimate : Estimate
+        The panel's metric, corrected for the whole choice.
+    gain : Estimate or None
+        Its lead over the covariates alone, if there are any.
+    """
+
+    panel: Candidate
+    best: Candidate
+    peak: float
+    margin: float
+    estimate: Estimate
+    gain: Estimate | None
+
+
+def usual_largest(n_rows: int, n_classes: int) -> int:
+    """The largest panel that is tried by default. More features than rows are seldom borne out."""
+    return max(int(np.clip(n_rows, *_USUAL_LARGEST)), _FEATURES_PER_CLASS * n_classes)
+
+
+def panel_sizes(largest: int) -> np.ndarray:
+    """Every size to 16, then four or more in each doubling, and `largest`."""
+    sizes = [1]
+    while sizes[-1] < largest:
+        sizes.append(min(sizes[-1] + max(1, 2 ** (sizes[-1].bit_length() - 4)), largest))
+    return np.array(sizes)
+
+
+def choose(
+    curves: Mapping[tuple[str, str], Curve],
+    bootstrap: Bootstrap,
+    covariates: Resampled | None = None,
+) -> Choice:
+    """Take the smallest candidate that is as good as the best, and has stopped improving.
+
+    It is as good as the best within one standard error of the metric. Counts of right calls level
+    off before the last true marker is in, so the probabilities, by their Brier score, say when it
+    has stopped improving. The same rule picks on each half sample, for the estimate.
+
+    Parameters
+    ----------
+    curves : mapping
+        By ranker and model.
+    bootstrap : Bootstrap
+    covariates : Resampled, optional
+        The models on the covariates alone.
+
+    Returns
+    -------
+    Choice
+    """
+    candidates = [
+        Candidate(*pair, size) for pair in curves for size in curves[pair].table["size"].tolist()
+    ]
+    scored = Resampled.join(bootstrap.resample(curve.scores) for curve in curves.values())
+    losses = Resampled.join(_brier(curve.scores, bootstrap) for curve in curves.values())
+    # A score near its ceiling has hardly any standard error, yet one row can still move it.
+    margins = np.hypot(scored.errors, 2 / len(np.unique(bootstrap.rows)))
+    [pick] = _picks(candidates, scored.measured[None], losses.measured[None], margins)
+    picks = _picks(candidates, scored.halves, losses.halves, margins)
+    # The halves may pick larger panels, whose scores must not be claimed for this one.
+    capped = Resampled(scored.measured.clip(max=scored.measured[pick]), scored.halves)
+    best = int(best_index(scored.measured))
+    return Choice(
+        panel=candidates[pick],
+        best=candidates[best],
+        peak=float(scored.measured[best]),
+        margin=float(margins[best]),
+        estimate=bootstrap.estimate(capped, picks),
+        gain=covariates and bootstrap.gain(scored, covariates, picks),
+    )
+
+
+def _picks(
+    candidates: list[Candidate], values: np.ndarray, losses: np.ndarray, margins: np.ndarray
+) -> np.ndarray:
+    """The rule's candidate in each row of `values` and `losses`, resamples × candidates."""
+    floor = values.max(axis=1) - margins[best_index(values)]
+    losses = np.where(values >= floor[:, None], losses, np.inf)
+    costs = np.full(values.shape, np.inf)
+    for place, one in enumerate(candidates):
+        grown = [c[:2] == one[:2] and one.size <= c.size <= 2 * one.size + 2 for c in candidates]
+        is_settled = losses[:, place] <= losses[:, grown].min(axis=1) + _WORTH_A_DOUBLING
+        cost = one.size if one.model == "logistic" else _OPAQUE_COST * one.size + 0.5
+        costs[is_settled & np.isfinite(losses[:, place]), place] = cost
+    return np.where(costs == costs.min(axis=1, keepdims=True), losses, np.inf).argmin(axis=1)
+
+
+def _brier(scores: np.ndarray, bootstrap: Bootstrap) -> Resampled:
+    """The Brier score with classes counting equally, as a share of that of even guesses."""
+    truth, n_classes = bootstrap.scorer.truth, scores.shape[-1]
+    squares = np.einsum("spc,spc->sp", scores, scores) + 1
+    errors = (squares - 2 * scores[:, np.arange(len(truth)), truth]).T / (1 - 1 / n_classes)
+    shares = (1 / np.bincount(truth)[truth]).astype(np.float32)
+    weightings = (block * shares for block in (np.ones((1, 1), np.uint8), *bootstrap.weights()))
+    means = np.vstack([w @ errors / w.sum(axis=1, keepdims=True) for w in weightings])
+    return Resampled(means[0], means[1:])
