@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from genesift.evaluation.chance import chance_score
 from genesift.report.canvas import labels
 from genesift.report.folder import Predictions
 from genesift.report.page import write_report
-from genesift.report.sweep import chance_score
 from genesift.report.words import rounded_rule
 
 HOSTILE = ["<script>alert(1)</script>", r"$\frac{a$", "肿瘤 опухоль", "_" + "W" * 300, "a\x01&b"]
@@ -168,12 +168,8 @@ def test_roc_and_confusion_agree_with_scikit_learn(n_classes):
 
 
 def test_chance_for_f1_is_always_naming_the_positive_class():
-    summary = {
-        "settings": {"metric": "f1", "positive": "b"},
-        "data": {"classes": {"a": 70, "b": 30}},
-        "baselines": {"majority": {"f1": 0.0}},
-    }
-    assert chance_score(summary) == pytest.approx(metrics.f1_score([0] * 70 + [1] * 30, [1] * 100))
+    chance = chance_score("f1", np.array([70, 30]), 1, majority=0)
+    assert chance == pytest.approx(metrics.f1_score([0] * 70 + [1] * 30, [1] * 100))
 
 
 PROBE = """<iframe src="report.html" style="width: 360px; border: 0" onload="

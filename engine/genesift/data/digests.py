@@ -8,9 +8,8 @@ a training row if it lies closer to one than chance allows.
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from genesift.arrays import Matrix, dense, is_sparse
+from genesift.arrays import Matrix, dense, spaced
 
 _OWN, _OTHERS = (64, 8), (128, 32)
 """The most columns and digests, for the model's own features and for the others."""
@@ -29,10 +28,8 @@ class Digests:
 
     Attributes
     ----------
-    features : Index of shape (n_columns,)
-        The columns that the digests are made from.
-    columns : ndarray of shape (n_columns,)
-        Their positions among the training features.
+    places : ndarray of shape (n_columns,)
+        The columns that the digests are made from, among those that the model's intake reads.
     centre, spread : ndarray of shape (n_columns,)
     weights : ndarray of shape (n_columns, n_digests)
         Each column has a weight in one digest.
@@ -41,8 +38,7 @@ class Digests:
         A cautious measure of how unlikely another row is to share the values behind each sum.
     """
 
-    features: pd.Index
-    columns: np.ndarray
+    places: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
     weights: np.ndarray
@@ -50,48 +46,49 @@ class Digests:
     bits: np.ndarray
 
     @classmethod
-    def of(cls, values: Matrix, names: pd.Index, own: np.ndarray) -> "Digests":
+    def of(cls, values: Matrix, columns: np.ndarray, n_used: int) -> "Digests":
         """Digest training rows.
 
         Parameters
         ----------
         values : matrix of shape (n_rows, n_features)
             As they were given, with NaN for gaps.
-        names : Index of shape (n_features,)
-        own : ndarray of int
-            The model's columns, best first. They get digests of their own, since a new cohort may
-            hold no others.
+        columns : ndarray of int
+            Those that the intake reads.
+        n_used : int
+            So many of them are the model's own. They have digests of their own, since a new
+            cohort may hold no others.
         """
-        own, others = own[: _OWN[0]], _fullest(values, own[: _OWN[0]])
-        first, second = _dealt(len(own), _OWN[1]), _dealt(len(others), _OTHERS[1])
-        digest, columns = np.r_[first, first.max() + 1 + second], np.r_[own, others]
-        block = dense(values[:, columns]).astype(np.float64)
+        n_own = min(n_used, _OWN[0])
+        others = n_own + _fullest(values[spaced(values.shape[0], 500)][:, columns[n_own:]])
+        first, second = _dealt(n_own, _OWN[1]), _dealt(len(others), _OTHERS[1])
+        digest, places = np.r_[first, first.max() + 1 + second], np.r_[:n_own, others]
+        block = dense(values[:, columns[places]]).astype(np.float64)
         centre, spread = np.transpose([_middle_and_spread(column) for column in block.T])
         members = np.eye(digest.max() + 1)[digest]
-        weights = members * np.random.default_rng(0).uniform(1, 2, (len(columns), 1))
+        weights = members * np.random.default_rng(0).uniform(1, 2, (len(places), 1))
         weights /= np.linalg.norm(weights, axis=0)
         sums = (_standard(block, centre, spread) @ weights).astype(np.float32)
         _, distinct, pattern = np.unique(sums, return_index=True, return_inverse=True, axis=0)
         bits = np.transpose([_bits(column) for column in block[distinct].T]) @ members
         bits = bits.astype(np.float16)[pattern]
-        return cls(names[columns].map(str), columns, centre, spread, weights, sums, bits)
+        return cls(places, centre, spread, weights, sums, bits)
 
-    def recognise(self, block: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def recognise(self, values: Matrix, is_present: np.ndarray) -> np.ndarray:
         """Which new rows are training rows.
 
         Parameters
         ----------
-        block : ndarray of shape (n_new, n_present)
-            Those of `features` that the new rows have, in that order, with NaN for gaps.
-        present : ndarray of bool, shape (n_columns,)
+        values, is_present
+            What `Wanted.gather` returned for the new rows.
 
         Returns
         -------
         ndarray of bool, shape (n_new,)
         """
+        present, here = is_present[self.places], np.cumsum(is_present)[self.places] - 1
+        block = dense(values[:, here[present]])
         usable = ~self.weights[~present].any(axis=0)
-        if not usable.any():
-            return np.zeros(len(block), bool)
         standard = _standard(block, self.centre[present], self.spread[present])
         new = standard @ self.weights[present][:, usable]
         known, first, counts = np.unique(
@@ -115,16 +112,11 @@ class Digests:
         return found | (ratio <= 2 * ratio[found].max(initial=-1)) & (chances < _LIKELY)
 
 
-def _fullest(values: Matrix, taken: np.ndarray) -> np.ndarray:
-    """The other columns with the fewest zeros and gaps, spread over the table among equals."""
-    sample = values[:: -(-values.shape[0] // 500)]
-    if is_sparse(sample):
-        filled = np.bincount(sample.indices[abs(sample.data) > 0], minlength=values.shape[1])
-    else:
-        filled = (abs(sample) > 0).sum(axis=0)
-    others = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(filled)), taken))
-    order = np.argsort(-filled[others].clip(max=sample.shape[0] // 2), kind="stable")
-    return np.sort(others[order[: _OTHERS[0]]])
+def _fullest(sample: Matrix) -> np.ndarray:
+    """The columns with the fewest zeros and gaps, spread over the table among equals."""
+    filled = (abs(sample) > 0).sum(axis=0).clip(max=sample.shape[0] // 2)
+    shuffled = np.random.default_rng(0).permutation(len(filled))
+    return np.sort(shuffled[np.argsort(-filled[shuffled], kind="stable")[: _OTHERS[0]]])
 
 
 def _dealt(n_columns: int, most: int) -> np.ndarray:
@@ -172,7 +164,7 @@ def _closeness(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarr
         return found, np.sort(np.linalg.norm(known[found] - rows[:, None], axis=2))
 
     nearest, distance = (part[:, 0] for part in neighbours(new, 1))
-    _, first, second = neighbours(known[:: -(-len(known) // 500)], 3)[1].T
+    _, first, second = neighbours(known[spaced(len(known), 500)], 3)[1].T
     dimensions = 1 / max(np.log(second / first).mean(), 1 / min(_MOST_DIMENSIONS, known.shape[1]))
     room = neighbours(known[nearest], 2)[1][:, 1].clip(max=np.median(first))
     return nearest, distance / room, max(dimensions, 1)

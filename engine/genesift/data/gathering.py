@@ -95,7 +95,7 @@ class Wanted:
         if (is_missing := found[: self.n_used] < 0).any():
             missing = sources[: self.n_used][is_missing].unique()
             raise InputError(
-                f"the model needs missing columns: {listing(missing)}; "
+                f"the model needs missing columns: {listing(missing, most=20)}; "
                 f"the data have {listing(data.names, most=3)}"
             )
         values = data.values

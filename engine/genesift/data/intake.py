@@ -1,6 +1,7 @@
 """How a fitted model takes in new rows: its columns, its preparation and its check of the scale."""
 
 import logging
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -10,10 +11,12 @@ import pandas as pd
 from genesift.arrays import Matrix, column_blocks, dense, has_gaps, quantiles, spaced
 from genesift.data.dataset import Dataset
 from genesift.data.depth import Depth
+from genesift.data.digests import Digests
 from genesift.data.gathering import Wanted
 from genesift.data.kinds import SCALE_NAMES, detect_scale, looks_logged
 from genesift.data.preparation import Preparation, fill_gaps
 from genesift.data.profile import Profile
+from genesift.data.rescaling import Distribution
 from genesift.errors import InputError, listing
 from genesift.options.data import Scale
 
@@ -25,6 +28,12 @@ _SAMPLED_CELLS = 4_000_000
 _WELL_COUNTED = 3.0
 """In log2. The non-zero values of rarer genes depend on the depth, and are not judged."""
 _LEAST_DEPTH_SHARE = 0.5
+_PARTS: dict[str, Any] = {
+    "depth": Depth,
+    "profile": Profile,
+    "digests": Digests,
+    "distribution": Distribution,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,10 @@ class Intake:
         normalisation. The median fills gaps.
     profile : Profile or None
         The summary of the columns in `profiled`, which are positions among the wanted ones.
+    digests : Digests or None
+        By which the training rows are known again.
+    distribution : Distribution or None
+        That of the model's columns, after normalisation.
     """
 
     wanted: Wanted
@@ -52,6 +65,8 @@ class Intake:
     typical: np.ndarray | None = None
     profile: Profile | None = None
     profiled: np.ndarray | None = None
+    digests: Digests | None = None
+    distribution: Distribution | None = None
 
     @classmethod
     def fit(cls, data: Dataset, used: np.ndarray, preparation: Preparation | None) -> "Intake":
@@ -98,7 +113,9 @@ class Intake:
             fill = preparation.fill[used]
             typical[0] = np.where(np.isnan(fill), typical[0], fill)
         wanted = Wanted.of(data, columns, len(used))
-        return cls(wanted, data.scale, depth, typical, profile, profiled)
+        digests = Digests.of(data.values, columns, len(used))
+        distribution = Distribution.of(values[:, : len(used)], codes[rows], np.bincount(codes))
+        return cls(wanted, data.scale, depth, typical, profile, profiled, digests, distribution)
 
     def take(self, X: Any, *, scale: str = "auto") -> Matrix:
         """Prepare new rows as the training rows were.
@@ -136,6 +153,22 @@ class Intake:
         if scale == "auto":
             self._require_scale(sample, values[rows], is_present)
         values = values[:, :n_used] if values.shape[1] > n_used else values
+        return self._filled(values, ids) if has_gaps(values) else values
+
+    def take_rescaled(self, X: Any) -> Matrix:
+        """`take` for a cohort on another scale, whose rows are compared with each other."""
+        if self.distribution is None:
+            raise InputError(
+                "--rescale needs the training values' distribution, which this model was saved "
+                "without; run its study again"
+            )
+        values, is_present, ids = self.wanted.gather(X)
+        sample = values[spaced(values.shape[0], 2000)]
+        if self.depth is not None and not looks_logged(sample):
+            # An assay of the model's features alone has no depth to measure.
+            with suppress(InputError):
+                values = self._depth_of(is_present).normalise(values)
+        values = self.distribution.rescaled(values[:, : self.wanted.n_used])
         return self._filled(values, ids) if has_gaps(values) else values
 
     def _depth_of(self, is_present: np.ndarray) -> Depth:
@@ -201,7 +234,8 @@ class Intake:
         """The arrays and the plain details that `restored` takes."""
         arrays = {"positions": self.wanted.positions, "typical": self.typical}
         arrays["profiled"] = self.profiled
-        for name, part in (("depth", self.depth), ("profile", self.profile)):
+        for name in _PARTS:
+            part = getattr(self, name)
             arrays |= {
                 f"{name}/{key}": array for key, array in (asdict(part) if part else {}).items()
             }
@@ -227,10 +261,9 @@ class Intake:
         return cls(
             Wanted(names, positions, *rest),
             details["scale"],
-            Depth(**under("depth")) if under("depth") else None,
-            arrays.get("intake/typical"),
-            Profile(**under("profile")) if under("profile") else None,
-            arrays.get("intake/profiled"),
+            typical=arrays.get("intake/typical"),
+            profiled=arrays.get("intake/profiled"),
+            **{name: kind(**under(name)) for name, kind in _PARTS.items() if under(name)},
         )
 
 

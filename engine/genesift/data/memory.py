@@ -88,9 +88,9 @@ def as_dataset(
     elif not has_column:
         roles = replace(roles, label=_attach(draft, "label", _as_given(y, named)))
     if not (groups is None or isinstance(groups, str)):
-        roles = replace(roles, groups=_attach(draft, "groups", _paired(groups, named, "group")))
+        roles = replace(roles, groups=_attach(draft, "groups", paired(groups, named, "group")))
     for name, column in (notes or {}).items():
-        draft.samples = draft.samples.assign(**{name: _paired(column, named, name)})
+        draft.samples = draft.samples.assign(**{name: paired(column, named, name)})
 
     is_genes = X.record if isinstance(X, Dataset) else "genesift" in getattr(X, "uns", ())
     encoded = bool(is_genes or notes)
@@ -217,14 +217,14 @@ def _attach(draft: Draft, name: str, column: np.ndarray) -> str:
 
 def _as_given(y: Any, rows: pd.Index | int) -> np.ndarray:
     """The caller's classes, in their own type unless some are blank or differ only by spaces."""
-    given = _paired(y, rows, "label")
+    given = paired(y, rows, "label")
     classes = read_classes(pd.Series(given, name="y"))
     if classes.nunique() == len(pd.unique(given[pd.notna(given)])):
         return given
     return classes.to_numpy(object, na_value=None)
 
 
-def _paired(column: Any, rows: pd.Index | int, kind: str) -> np.ndarray:
+def paired(column: Any, rows: pd.Index | int, kind: str) -> np.ndarray:
     """One value for each of `rows`: by name where both sides have names, else by position."""
     is_pandas = isinstance(column, pd.Series | pd.DataFrame)
     if is_pandas and not isinstance(rows, int) and not column.index.equals(rows):

@@ -40,8 +40,8 @@ class Features(Scaled):
     )
 
 
-class Meaning(Features):
-    """What the columns are, where the data alone do not tell."""
+class Labelling(Options):
+    """Which columns hold the classes and the groups."""
 
     label: str | None = option(None, "Class column.  [default: label or class]", metavar="COLUMN")
     groups: str | None = option(
@@ -51,9 +51,17 @@ class Meaning(Features):
     )
 
 
+class Meaning(Labelling, Features):
+    """What the columns are, where the data alone do not tell."""
+
+
 class Columns(SampleFiles, Meaning):
     """How labelled data are read and understood."""
 
 
 class NewRows(SampleFiles, Scaled):
     """How the data for a saved model are read."""
+
+
+class CohortRows(Labelling, NewRows):
+    """How labelled data for a saved model are read."""

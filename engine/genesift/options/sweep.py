@@ -15,11 +15,9 @@ Metric = Literal["youden", "acc", "mcc", "f1", "macro_f1", "weighted_f1"]
 """The metrics that can choose the best size."""
 
 
-class SearchRules(Always):
-    """Which subsets a sweep tries, and how it scores them."""
+class Scoring(Always):
+    """How subsets are scored."""
 
-    protocol: Protocol = option("honest", "Rank inside each training fold, or once on all rows.")
-    independent_ranking: bool = option(False, "The given ranking came from other data.")
     metric: Metric = option("youden", "What chooses the best size.")
     balance: Balance = option(
         "auto", "Correction for unequal classes; auto is model for youden, else none."
@@ -28,6 +26,13 @@ class SearchRules(Always):
         None, "Positive class.  [default: 1 or true, else the rarer]", metavar="CLASS"
     )
     folds: int = option(10, "Cross-validation folds.", least=2)
+
+
+class SearchRules(Scoring):
+    """Which subsets a sweep tries, and how it scores them."""
+
+    protocol: Protocol = option("honest", "Rank inside each training fold, or once on all rows.")
+    independent_ranking: bool = option(False, "The given ranking came from other data.")
     repeats: int = option(1, "Repeats, each with new folds.", least=1, most=1000)
     step: int | None = option(None, "Try every Nth size, then refine.", least=1)
     sizes: tuple[int, ...] | None = option(
@@ -68,6 +73,12 @@ class Search(Seeded, SearchRules):
             )
 
 
+def settings_option() -> Any:
+    """The declaration of `--set`."""
+    help = "A model's or ranker's setting; may be repeated."
+    return option({}, help, flag="--set", metavar="NAME.KEY=VALUE")
+
+
 class SweepPlan(Search):
     """A sweep as the command line and configs give it, with models and rankers by name."""
 
@@ -81,12 +92,7 @@ class SweepPlan(Search):
     rankers: tuple[str, ...] = option(
         (), f"{RANKERS}; may be repeated.  [default: mrmr]", flag="--ranker", metavar="NAME"
     )
-    settings: dict[str, Any] = option(
-        {},
-        "A model's or ranker's setting; may be repeated.",
-        flag="--set",
-        metavar="NAME.KEY=VALUE",
-    )
+    settings: dict[str, Any] = settings_option()
     ranking: Path | None = option(None, "Use this order of features, not a ranker's.")
     mrmr: MrmrOptions = MrmrOptions()
 

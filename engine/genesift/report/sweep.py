@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from genesift.evaluation.chance import chance_score
 from genesift.report import charts, curves
 from genesift.report.folder import Summary, class_names, read_predictions, read_ranking, read_tsv
 from genesift.report.publish import Page
@@ -38,7 +39,7 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
     content = {
         "summary": summary,
         "names": class_names(summary),
-        "chance": chance_score(summary),
+        "chance": _chance(summary, predictions.positive),
         "sizes": {name: _sizes_tried(own) for name, own in best_curves.groupby("model")},
         "rankers": rankers,
         "used": used,
@@ -63,17 +64,10 @@ def read_curve(folder: Path, summary: Summary) -> pd.DataFrame:
     return curve if "ranker" in curve else curve.assign(ranker=next(iter(rankers_of(summary))))
 
 
-def chance_score(summary: Summary) -> float:
-    """What guessing reaches on the chosen metric, without a look at any feature."""
-    settings, counts = summary["settings"], summary["data"]["classes"]
-    shares = np.array(list(counts.values())) / sum(counts.values())
-    # On the F1 scores, guessing in proportion or always "positive" beats the commonest class.
-    guessed = {"f1": 1 / len(shares), "macro_f1": 1 / len(shares), "weighted_f1": shares @ shares}
-    if settings["positive"] is not None:
-        share = shares[list(counts).index(settings["positive"])]
-        guessed["f1"] = 2 * share / (1 + share)
-    metric = settings["metric"]
-    return float(max(guessed.get(metric, 0), summary["baselines"]["majority"][metric]))
+def _chance(summary: Summary, positive: int | None) -> float:
+    metric, counts = summary["settings"]["metric"], list(summary["data"]["classes"].values())
+    majority = summary["baselines"]["majority"][metric]
+    return chance_score(metric, np.array(counts), positive, majority)
 
 
 def category_counts(ranking: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataFrame | None:
