@@ -11,7 +11,7 @@ from genesift.commands.named import build_sweep
 from genesift.commands.settings import build
 from genesift.errors import InputError, require_choice, unknown
 from genesift.io.addresses import remotes
-from genesift.io.streams import blaming
+from genesift.io.streams import blaming, read_utf8
 from genesift.options.base import Seeded
 from genesift.options.cnn import CnnFiles
 from genesift.options.data import Columns
@@ -89,7 +89,10 @@ def load_config(
             f"{config}: no such file, and {unknown('config name', config, shipped_configs())}"
         )
     with blaming(config):
-        content = tomllib.loads(config.read_text(encoding="utf-8-sig"))
+        try:
+            content = tomllib.loads(read_utf8(config).decode())
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(str(error)) from None
         if (version := content.pop("format", CONFIG_VERSION)) != CONFIG_VERSION:
             raise InputError(f"has format {version!r}, but this release reads {CONFIG_VERSION}")
         captions = {key: content.pop(key) for key in _CAPTIONS if key in content}

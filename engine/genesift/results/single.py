@@ -6,6 +6,7 @@ from pathlib import Path
 
 from genesift.errors import InputError
 from genesift.io.files import file_hash, require_distinct, require_writable
+from genesift.io.tables.writing import require_table_name
 from genesift.results.adoption import recognised_files
 from genesift.results.checkpoints import is_checkpoint
 from genesift.results.contents import REPORT, SUMMARY
@@ -21,7 +22,7 @@ def single_output(out: Path, inputs: Collection[Path]) -> Iterator[None]:
 
     A file outside any results folder is replaced. Inside one, only an earlier single output is.
     """
-    require_writable(out)
+    (require_writable if out.suffix.lower() == ".h5ad" else require_table_name)(out)
     require_distinct(out, inputs)
     place = out.parent.resolve() / out.name
     # No file of a results folder lies deeper than in one subfolder, checkpoints aside.
