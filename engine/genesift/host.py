@@ -14,7 +14,6 @@ from functools import lru_cache, wraps
 from threading import Lock
 from typing import Any
 
-import scipy.linalg  # noqa: F401  It has a BLAS of its own, which is bounded only once loaded.
 from threadpoolctl import ThreadpoolController
 
 from genesift.errors import InputError
@@ -115,6 +114,8 @@ def _resize_pools() -> None:
 @lru_cache(maxsize=1)
 def _libraries(n_modules: int) -> ThreadpoolController:
     """The search takes milliseconds, so it is repeated only after an import."""
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which is found only once loaded.
+
     return ThreadpoolController()
 
 

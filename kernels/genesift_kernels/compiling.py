@@ -16,8 +16,13 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.extending import register_jitable
 
 from genesift_kernels.cache import cache_folder
+from genesift_kernels.threads import share
+
+# Here, so that `threads` can be imported without Numba.
+register_jitable(share)
 
 
 def compiled(

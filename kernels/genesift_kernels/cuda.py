@@ -39,6 +39,8 @@ _KERNEL = re.compile(r"__global__\s+void\s+(?:__launch_bounds__\([^)]*\)\s*)?(\w
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a CUDA kernel, as its source declares it."""
+
     name: str
     dtype: np.dtype
     is_pointer: bool

@@ -13,6 +13,7 @@ type Array = Any
 
 
 def gpu_available() -> bool:
+    """Whether CuPy loads and finds a card."""
     try:
         import cupy
     except ImportError:  # CuPy is absent, or cannot load its libraries
@@ -34,14 +35,17 @@ def pool_allocations(cupy: ModuleType) -> None:
 
 
 def on_gpu(array: Array) -> bool:
+    """Whether this is a CuPy array."""
     return "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray)
 
 
 def array_module(array: Array) -> ModuleType:
+    """CuPy for a CuPy array, else NumPy."""
     return sys.modules["cupy"] if on_gpu(array) else np
 
 
 def to_host(array: Array) -> np.ndarray:
+    """A NumPy array of the same values, copied only from a GPU."""
     return array.get() if on_gpu(array) else np.asarray(array)
 
 

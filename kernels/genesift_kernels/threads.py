@@ -9,14 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
 from genesift_kernels.cancelling import stop_if_cancelled
-from genesift_kernels.compiling import compiled
 from genesift_kernels.limits import usable_cores
 
 _OPERATIONS_PER_THREAD = 1 << 20
@@ -87,17 +86,21 @@ def _serve(inbox: SimpleQueue, idle: list[SimpleQueue]) -> None:
         errors.put(failure)
 
 
-@compiled(inline="always")
 def share(part: int, n_parts: int, n_items: int) -> range:
-    """One part's run of `range(n_items)`."""
+    """One part's run of `range(n_items)`. Compiled code may call it."""
     return range(n_items * part // n_parts, n_items * (part + 1) // n_parts)
 
 
 def thread_pool(n_threads: int | None = None) -> ThreadPoolExecutor:
-    """A pool of at most `n_threads`, which share out the caller's `thread_count`."""
+    """At most `n_threads` in the caller's context, which share out its `thread_count`."""
     n_threads = min(n_threads or thread_count(), thread_count())
-    each = thread_count() // n_threads
-    return ThreadPoolExecutor(n_threads, initializer=_bound.set, initargs=(each,))
+    variables = {**copy_context(), _bound: thread_count() // n_threads}
+
+    def inherit() -> None:
+        for variable, value in variables.items():
+            variable.set(value)
+
+    return ThreadPoolExecutor(n_threads, initializer=inherit)
 
 
 def in_threads[Job, Result](

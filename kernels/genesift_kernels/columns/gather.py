@@ -11,7 +11,21 @@ from genesift_kernels.threads import in_parts, parts_for, share
 
 
 def gather_columns(matrix: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
-    """`matrix[rows][:, columns]` as a CSC array with sorted indices. The columns are distinct."""
+    """`matrix[rows][:, columns]`.
+
+    Parameters
+    ----------
+    matrix : CSR array
+    rows : ndarray of int
+        In any order, and maybe repeated.
+    columns : ndarray of int
+        In any order, and distinct.
+
+    Returns
+    -------
+    CSC array of shape (len(rows), len(columns))
+        With sorted indices.
+    """
     place = np.full(matrix.shape[1], -1, np.int32)
     place[columns] = np.arange(len(columns))
     rows = rows.astype(np.int64, copy=False)

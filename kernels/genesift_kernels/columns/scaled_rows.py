@@ -21,6 +21,7 @@ class Selection(NamedTuple):
 
 @compiled
 def fill_dense(selection: Selection, out: np.ndarray) -> None:
+    """Write the selection to `out`, rows × chosen columns."""
     scratch = np.zeros(out.shape[1] + 1, selection.values.dtype)
     for row in range(len(out)):
         _fill_row(selection, row, scratch, out[row])

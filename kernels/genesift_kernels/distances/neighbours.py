@@ -26,9 +26,24 @@ def add_and_vote(
 ) -> np.ndarray:
     """Add the columns of `train` and `test` to the sums, and count votes at each of `stops`.
 
-    `products` (test rows × padded training rows) holds −2 r·t, and `norms` |r|². The last stop is
-    the number of columns. Rows tied at the last place share what is left of the `n_neighbours`
-    votes. Returns stops × test rows × classes.
+    Parameters
+    ----------
+    products : float32 array of shape (n_test, padded(n_train))
+        The running −2 r·t, on the host or a GPU. It is updated in place.
+    norms : float32 array of shape (padded(n_train),)
+        The running |r|², likewise.
+    train, test : dense or sparse, of shape (n_train, n_columns) and (n_test, n_columns)
+        On the host.
+    stops : ndarray of shape (n_stops,)
+        Ascending numbers of columns, of which the last is `n_columns`.
+    labels : ndarray of shape (n_train,)
+        Class codes.
+    n_neighbours : int
+        Rows tied at the last place share what is left of this many votes.
+
+    Returns
+    -------
+    ndarray of shape (n_stops, n_test, n_classes)
     """
     if on_gpu(products):
         return _vote_on_arrays(products, norms, train, test, stops, labels, n_neighbours)

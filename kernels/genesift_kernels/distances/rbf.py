@@ -103,10 +103,20 @@ def _combine(
 def optimise_pairs(
     kernel: Array, weights: Array, residuals: Array, low: Array, high: Array, tolerance: float
 ) -> None:
-    """Sequential minimal optimisation, in place, until no pair violates by `tolerance`.
+    """Sequential minimal optimisation, with pairs chosen by second-order gain (Fan et al. 2005).
 
-    `weights` are the signed dual coefficients, between `low` and `high`; `residuals` are the
-    labels (±1) minus `kernel @ weights`. Pairs are chosen by second-order gain (Fan et al. 2005).
+    Parameters
+    ----------
+    kernel : ndarray of shape (n_rows, n_rows)
+        With ones on its diagonal.
+    weights : ndarray of shape (n_rows,)
+        The signed dual coefficients, updated in place.
+    residuals : ndarray of shape (n_rows,)
+        The labels (±1) minus `kernel @ weights`, updated in place.
+    low, high : ndarray of shape (n_rows,)
+        The bounds of the weights.
+    tolerance : float
+        It stops when no pair violates the optimality conditions by this much.
     """
     n_rows = len(weights)
     for _ in range(100 * n_rows):

@@ -15,9 +15,20 @@ BLOCK = 64
 def bin_columns(
     read: Callable[[int, int], np.ndarray], shape: tuple[int, int], n_train: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Codes (rows × columns) and edges (columns × bins): value ≤ edges[b] where code ≤ b.
+    """Cut each column into bins, at edges taken from its training rows.
 
-    `read(start, stop)` gives those columns as columns × rows, the training rows first.
+    Parameters
+    ----------
+    read : callable
+        `read(start, stop)` gives those columns as columns × rows, the training rows first.
+    shape : (n_rows, n_columns)
+    n_train : int
+
+    Returns
+    -------
+    codes : uint8 ndarray of shape (n_rows, n_columns)
+    edges : ndarray of shape (n_columns, BINS)
+        A value is at most `edges[column, b]` where its code is at most b.
     """
     codes = np.zeros(shape, np.uint8)
     edges = np.empty((shape[1], BINS))

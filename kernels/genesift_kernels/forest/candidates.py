@@ -19,6 +19,8 @@ _BYTES_PER_JOB = 1 << 22
 
 
 class Candidates(NamedTuple):
+    """The binned columns, dealt into the sets from which a node draws its candidates."""
+
     codes: np.ndarray
     """Sets × rows × members. Memory is readable for `LANES` bytes past the end."""
     columns: np.ndarray

@@ -18,8 +18,8 @@ from genesift_kernels.forest.recursion import (
     LEFT,
     Output,
     grow,
-    share,
     task_stack,
+    vote_share,
 )
 from genesift_kernels.forest.simd import kernel
 from genesift_kernels.forest.workspace import Growth, workspace
@@ -71,7 +71,23 @@ def votes_by_size(
     n_trees: int,
     seed: int,
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Successive ranges of the ascending `sizes`, with their votes: sizes × test rows × classes."""
+    """Grow a forest on each number of leading columns, and let it vote on the test rows.
+
+    Parameters
+    ----------
+    codes : uint8 ndarray of shape (n_train + n_test, n_columns)
+    class_counts : ndarray of shape (n_classes,)
+    sizes : ndarray of shape (n_sizes,)
+        Ascending.
+    growth : Growth
+    n_trees, seed : int
+
+    Yields
+    ------
+    span : slice
+        The next range of `sizes`.
+    votes : int64 ndarray of shape (sizes in span, n_test, n_classes)
+    """
     keys = _tree_keys(n_trees, seed)
     strides = _strides(sizes, growth.random)
     votes_per_size = (len(codes) - class_counts.sum()) * len(class_counts)
@@ -111,7 +127,19 @@ def fit_nodes(
     n_trees: int,
     seed: int,
 ) -> Nodes:
-    """The trees that `votes_by_size` grows for all columns of `codes`, here without test rows."""
+    """The trees that `votes_by_size` grows for all columns of `codes`, here without test rows.
+
+    Parameters
+    ----------
+    codes, edges : ndarray of shape (n_train, n_columns) and (n_columns, BINS)
+        From `bin_columns`.
+    class_counts, growth, n_trees, seed
+        As for `votes_by_size`.
+
+    Returns
+    -------
+    Nodes
+    """
     n_rows, n_classes = len(codes), len(class_counts)
     sizes = np.array([codes.shape[1]])
     sets = deal(codes, sizes, int(_strides(sizes, growth.random)[0]), seed)
@@ -141,7 +169,17 @@ def fit_nodes(
 def add_votes(
     nodes: Nodes, class_weights: np.ndarray, values: np.ndarray, votes: np.ndarray
 ) -> None:
-    """Send rows × columns of original values down every tree. Indices are not checked."""
+    """Send rows down every tree. Indices are not checked.
+
+    Parameters
+    ----------
+    nodes : Nodes
+    class_weights : ndarray of shape (n_classes,)
+    values : ndarray of shape (n_rows, n_columns)
+        The original values, not their codes.
+    votes : ndarray of shape (n_rows, n_classes)
+        Each leaf's vote is added here.
+    """
     for root in nodes.roots:
         for row in range(len(values)):
             node = root
@@ -150,7 +188,7 @@ def add_votes(
             counts = nodes.counts[node]
             for label in range(len(counts)):
                 if counts[label]:
-                    votes[row, label] += share(counts, class_weights, label)
+                    votes[row, label] += vote_share(counts, class_weights, label)
 
 
 def peak_memory(

@@ -221,7 +221,7 @@ def _partition(rows: np.ndarray, codes: np.ndarray, cut: int) -> np.int64:
 
 
 @kernel
-def share(counts: np.ndarray, class_weights: np.ndarray, label: int) -> int:
+def vote_share(counts: np.ndarray, class_weights: np.ndarray, label: int) -> int:
     """A class's part of a leaf's vote."""
     total = 0.0
     for other in range(len(counts)):
@@ -236,7 +236,7 @@ def _vote(
     _, n_steps, n_classes = votes.shape
     for label in range(n_classes):
         if work.totals[label]:
-            vote = share(work.totals, growth.class_weights, label)
+            vote = vote_share(work.totals, growth.class_weights, label)
             for row in work.rows[task[-2] : task[-1]]:
                 origin = (row - n_train) * n_steps
                 atomic_add(votes, (origin + task[FIRST]) * n_classes + label, vote)

@@ -54,6 +54,8 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, offset: Any, width: Any) -> Any:
+    """The vector of `width` elements that starts at `offset`."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = context.get_value_type(signature.return_type).as_pointer()
         address = _address(context, builder, signature, arguments)
@@ -64,6 +66,8 @@ def load(typing: Any, array: Any, offset: Any, width: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector from `offset` on."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
         value = arguments[2]
@@ -74,6 +78,8 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def full(typing: Any, width: Any, value: Any) -> Any:
+    """A vector with `value` in each of `width` lanes."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _broadcast(context, builder, arguments[1], value, signature.return_type)
 
@@ -82,6 +88,7 @@ def full(typing: Any, width: Any, value: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def tile(typing: Any, vector: Any, times: Any) -> Any:
+    """A vector repeated end to end."""
     lanes = list(range(vector.width)) * times.literal_value
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -105,6 +112,8 @@ def convert(typing: Any, vector: Any) -> Any:
 
 @intrinsic
 def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """`np.where` for vectors."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         fallback = _broadcast(context, builder, arguments[2], otherwise, chosen)
         return builder.select(arguments[0], arguments[1], fallback)
@@ -139,6 +148,8 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def atomic_add(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Add to one element, which other threads may add to as well."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
         builder.atomic_rmw("add", address, arguments[2], "monotonic")

@@ -47,6 +47,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(n_rows: int, n_classes: int, n_sizes: int) -> Workspace:
+    """One thread's scratch arrays, for trees of this shape."""
     return Workspace(
         rows=np.empty(n_rows, np.uint32),
         copies=np.empty(n_rows, np.uint8),

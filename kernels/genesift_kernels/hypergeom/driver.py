@@ -16,10 +16,21 @@ CELL_BYTES = 8
 def overlap_scores(
     draws: Sets, marks: Sets, report: Callable[[int], None] = lambda rows_done: None
 ) -> sparse.csr_array:
-    """−log10 P(X ≥ m) for every draw and column, as float32 on the host.
+    """−log10 P(X ≥ m) for every draw and column, where m is their overlap.
 
-    Each draw is a set of items, and `marks` holds each item's set of columns. A cell is stored
-    when its overlap m is at least 1.
+    Parameters
+    ----------
+    draws : Sets
+        Each draw's items, on the host or a GPU.
+    marks : Sets
+        Each item's columns, on the same device.
+    report : callable, optional
+        Called with the number of draws done.
+
+    Returns
+    -------
+    float32 csr_array of shape (len(draws), marks.universe)
+        On the host. A cell is stored when m is at least 1.
     """
     xp, kernels = array_module(draws.starts), gpu if on_gpu(draws.starts) else cpu
     shape = (len(draws), marks.universe)

@@ -14,6 +14,7 @@ THREADS = 256
 
 
 def count_cells(draws: Sets, marks: Sets) -> Array:
+    """As `cpu.count_cells`, on the device."""
     cells = array_module(draws.starts).zeros(len(draws), np.int32)
     _per_draw("count_cells", draws, marks, cells)
     return cells
@@ -28,6 +29,7 @@ def score_cells(
     columns: Array,
     scores: Array,
 ) -> None:
+    """As `cpu.score_cells`, on the device."""
     N = draws.universe
     _per_draw("score_cells", draws, marks, N, log_factorial, sizes, offsets, columns, scores)
 

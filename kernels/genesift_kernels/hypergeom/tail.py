@@ -16,6 +16,7 @@ CONVERGED = 1e-11
 
 @compiled
 def log_factorials(N: int) -> np.ndarray:
+    """ln k! for k from 0 to N."""
     table = np.empty(N + 1)
     for k in range(N + 1):
         table[k] = math.lgamma(k + 1.0)
@@ -56,7 +57,19 @@ def _log_tails(N: int, M: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarra
 
 
 def log_tails(N: int, M: ArrayLike, n: ArrayLike, m: ArrayLike) -> np.ndarray:
-    """ln P(X ≥ m) in float64, for whole numbers M, n and m that broadcast together."""
+    """The natural logarithm of the hypergeometric P(X ≥ m).
+
+    Parameters
+    ----------
+    N : int
+        The size of the population.
+    M, n, m : array-like of int
+        The marked items, the drawn ones and their overlap. They broadcast together.
+
+    Returns
+    -------
+    float64 ndarray of the broadcast shape
+    """
     M, n, m = np.broadcast_arrays(*(np.asarray(count, np.int64) for count in (M, n, m)))
     if ((m < 0) | (m > np.minimum(M, n)) | (np.maximum(M, n) > N)).any():
         raise ValueError("expected 0 ≤ m ≤ min(M, n) and max(M, n) ≤ N")

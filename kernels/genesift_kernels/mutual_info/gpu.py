@@ -16,6 +16,7 @@ _PANEL_BYTES = 2**27
 def information(
     left: Planes, i: Array, right: Planes, j: Array, fixed: FixedPoint, out: Array
 ) -> None:
+    """As `cpu.information`, on the device."""
     xp, n_words = array_module(out), right.bits.shape[1]
     step = max(1, _PANEL_BYTES // (8 * right.depth * n_words))
     for start in range(0, len(j), step):
@@ -44,6 +45,7 @@ def pick(
     rival: Array,
     picks: Array,
 ) -> None:
+    """As `cpu.pick`, on the device."""
     length = len(relevance)
     launch(
         _SOURCE, "pick", 1, -(-length // _WARP) * _WARP,
