@@ -12,6 +12,7 @@ from bench import work
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
 from bench.inputs.counts import generated_counts
 from genesift import Cnn, Degnet
+from genesift.differential.analysis import interpreted
 from genesift.differential.experiment import prepare
 from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
@@ -19,7 +20,7 @@ from genesift.models.neural.degnet import DEGnet, default_width
 from genesift.models.neural.preset_network import train_folds
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
 from genesift.studies.cnn.pca import principal_components
-from genesift.studies.degnet import network_inputs
+from genesift.studies.degnet import degnet_training, network_inputs
 
 
 def cases(options: Options) -> list[Case]:
@@ -95,8 +96,8 @@ def _cnn(options: Options) -> Iterator[Measurement]:
 
 def _degnet(n_genes: int, n_samples: int, n_folds: int, options: Options) -> Iterator[Measurement]:
     settings, width = Degnet(condition="condition", reference="normal"), default_width(n_samples)
-    experiment = prepare(*generated_counts(n_genes, n_samples)[:2], settings, None)
-    inputs, training = network_inputs(experiment), settings.training(width)
+    experiment = prepare(*interpreted(*generated_counts(n_genes, n_samples)[:2], settings))
+    inputs, training = network_inputs(experiment), degnet_training(settings, width)
     targets = (experiment.design.difference(inputs) > 0).astype(np.int32)
     folds = _folds(inputs, targets, n_folds, 0.8)
     updates = _updates(folds, training)

@@ -18,11 +18,11 @@ from bench.harness import (
     require,
 )
 from bench.inputs.counts import count_files, generated_counts
-from genesift import Contrast, differential_expression
+from genesift import Contrast, differential_expression, read
+from genesift.differential.analysis import interpreted
 from genesift.differential.design import remove_batch_effect
 from genesift.differential.experiment import prepare
 from genesift.differential.fold_changes import LIBRARIES
-from genesift.io.expression.matrices import read_expression
 from genesift.io.genes.regulation import TOOLS, read_results
 
 REAL_CASES = {
@@ -39,6 +39,7 @@ def cases(options: Options) -> list[Case]:
     shapes = [(300, 12)] if options.quick else [(2_000, 62), (21_701, 60)]
     return [
         *(partial(_generated, *shape) for shape in shapes),
+        partial(_paired, *((300, 12) if options.quick else (20_000, 226))),
         *(partial(_against_r, name) for name in REAL_CASES if options.data),
     ]
 
@@ -56,7 +57,7 @@ def _generated(n_genes: int, n_samples: int, options: Options) -> Iterator[Measu
     def check_and_race(table: pd.DataFrame) -> Verdict:
         from bench.peers.ports import ports_seconds
 
-        checked = prepare(counts, samples, contrast, None)
+        checked = prepare(*interpreted(counts, samples, contrast))
         seconds = ports_seconds(checked.genes.values, checked.design.model.matrix)
         return check(table, {"the ports' own loops": seconds})
 
@@ -72,11 +73,27 @@ def _generated(n_genes: int, n_samples: int, options: Options) -> Iterator[Measu
     )
 
 
+def _paired(n_genes: int, n_samples: int, options: Options) -> Iterator[Measurement]:
+    counts, samples, planted = generated_counts(n_genes, n_samples)
+    samples["patient"] = np.arange(n_samples) % (n_samples // 2)
+    contrast = Contrast(condition="condition", reference="normal", groups="patient")
+
+    def check(table: pd.DataFrame) -> Verdict:
+        lowest = table[list(TOOLS)].corrwith(planted).min()
+        claim = require(lowest > 0.85, "each tool follows the planted changes")
+        return Verdict(claim, [Work(8 * counts.size * len(TOOLS))])
+
+    case = f"de, generated {n_genes:,} × {n_samples // 2:,} pairs"
+    yield measure(
+        case, lambda: differential_expression(counts, samples, contrast), check, once=True
+    )
+
+
 def _against_r(name: str, options: Options) -> Iterator[Measurement]:
     folder, stem = options.data / "expression", name.partition(".")[0]
     reference, batch = REAL_CASES[name]
-    files = (folder / f"counts/{stem}.{end}.tsv.gz" for end in ("counts", "samples"))
-    read = read_expression(*files)
+    path, sheet = (folder / f"counts/{stem}.{end}.tsv.gz" for end in ("counts", "samples"))
+    data = read(path, samples=sheet, label="condition", groups="none")
     contrast = Contrast(condition="condition", reference=reference, batch=batch)
 
     def check(ours: pd.DataFrame) -> Verdict:
@@ -85,14 +102,14 @@ def _against_r(name: str, options: Options) -> Iterator[Measurement]:
         claim = require(max(unlike.values()) < len(ours) / 1000, "99.9% of signs are R's")
         figures = {f"{tool} signs unlike R's": count for tool, count in unlike.items()}
         if batch:
-            experiment = prepare(read.values, read.samples, contrast, None)
+            experiment = prepare(data, contrast)
             counts = experiment.genes.values
             limma = pd.read_csv(folder / f"reference/{stem}.removeBatchEffect.tsv.gz", sep="\t")
             logs = np.log2(counts.loc[limma.pop("gene")].to_numpy() + 1)
             errors = remove_batch_effect(logs, experiment.design) - limma[counts.columns].to_numpy()
             figures["largest error of batch removal"] = error = np.abs(errors).max()
             claim += require(error < 1e-6, "; batch removal is limma's")
-        return Verdict(claim, [Work(8 * read.values.size * len(TOOLS))], figures=figures)
+        return Verdict(claim, [Work(8 * data.values.size * len(TOOLS))], figures=figures)
 
-    case = "de, {} {:,} × {}".format(name, *read.values.shape)
-    yield measure(case, lambda: differential_expression(read.values, read.samples, contrast), check)
+    case = "de, {} {:,} × {}".format(name, *data.values.T.shape)
+    yield measure(case, lambda: differential_expression(data, contrast), check)

@@ -41,7 +41,9 @@ def test_python_examples_run(page, workspace):
         exec(compile(block, str(PAGES[page]), "exec"), namespace)
 
 
-@pytest.mark.parametrize("page", ["tables", "ranking", "sweeps", "encoding", "cnn", "degnet"])
+@pytest.mark.parametrize(
+    "page", ["tables", "ranking", "sweeps", "encoding", "cnn", "degnet", "enrich"]
+)
 def test_command_examples_run(page, workspace, genesift):
     if page == "degnet" and not find_spec("pydeseq2"):
         pytest.skip("needs the de extra")

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 LIBRARIES = ("pydeseq2", "edgepython", "pylimma")
 _TOOLS = "pydeseq2|edgepython|pylimma|genesift.differential"
-_FEWEST_GENES = 50
+_FEWEST_GENES = 10
 
 
 def require_libraries() -> None:

@@ -39,9 +39,9 @@ def _moderated(
     logs: np.ndarray, weights: np.ndarray, model: LinearModel, trend: np.ndarray | None
 ) -> dict[str, np.ndarray]:
     def fit(y: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, ...]:
-        y -= np.average(y, axis=0, weights=w)  # so that the ridge has no level to shrink
         equations = WeightedFit(model, w)
         coefficients, df = equations.solve(w * y), residual_df(model, w > 0)
+        coefficients += equations.solve(w * (y - model.predict(coefficients)))  # undoes the ridge
         squares = (w * (y - model.predict(coefficients)) ** 2).sum(axis=0)
         return coefficients[-1], equations.covariance[:, -1, -1], squares / df.clip(min=1), df
 

@@ -21,7 +21,7 @@ def maximise(
     sizes: np.ndarray,
     dispersions: np.ndarray | float,
     start: np.ndarray | None = None,
-    tolerance: float = 1e-7,
+    tolerance: float = 1e-6,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit means of `sizes * exp(model.predict(coefficients))` by Newton's method.
 
@@ -51,7 +51,12 @@ def maximise(
         scores = (counts - means) * damping
         step = WeightedFit(model, means * (1 + alpha * counts) * damping**2).solve(scores)
         change = model.predict(step)
-        share = _LONGEST_STEP / np.abs(change).max(axis=0).clip(min=_LONGEST_STEP)
+        reach = np.abs(change).max(axis=0)
+        if reach.max() > _LONGEST_STEP:
+            # The small mean of a zero may fall at any pace, since its curvature only shrinks.
+            is_free = (counts == 0) & (change < 0) & (alpha * means < 1)
+            reach = np.abs(change).max(axis=0, where=~is_free, initial=0)
+        share = _LONGEST_STEP / reach.clip(min=_LONGEST_STEP)
         found[:, active] += share * step
         is_done = np.einsum("sg,sg->g", scores, change) < tolerance
         converged[active[is_done]] = True

@@ -4,21 +4,11 @@ from dataclasses import MISSING
 from pathlib import Path
 
 from genesift.options.base import Options, option
+from genesift.options.data import DATA, Meaning, SampleFiles, Scaled
 from genesift.options.genes import Annotations
-from genesift.options.reading import AUTOMATIC, Layout
-
-MATRIX = "a table, featureCounts, HTSeq or GEO file, a folder of them, or a GDC download"
 
 
-class SampleFiles(Options):
-    """The tables that describe the columns of a genes × samples matrix."""
-
-    samples: Path | None = option(None, "Sample table, GEO series matrix or GDC sample sheet.")
-    clinical: Path | None = option(None, "GDC's clinical table.")
-    layout: Layout = AUTOMATIC
-
-
-class Contrast(Options):
+class Contrast(Scaled):
     """Which samples are compared. Columns are those of the sample table."""
 
     condition: str = option(MISSING, "Sample column of the two conditions.", metavar="COLUMN")
@@ -32,11 +22,18 @@ class Contrast(Options):
     covariate: tuple[str, ...] = option(
         (), "Sample column of numbers to allow for; may be repeated.", metavar="COLUMN"
     )
+    groups: str | None = option(
+        None, "Sample column of subjects, to pair by.  [default: found]", metavar="COLUMN|none"
+    )
     min_count: int = option(10, "Fewest reads of a gene, over all samples.", least=1)
 
     def __post_init__(self) -> None:
         self.batch = () if self.batch is None else self.batch
         super().__post_init__()
+
+    def meaning(self) -> Meaning:
+        """How a `Dataset` is interpreted for this contrast."""
+        return Meaning(label=self.condition, groups=self.groups, scale=self.scale)
 
 
 class Cutoffs(Options):
@@ -78,7 +75,7 @@ class Degnet(Cutoffs, Contrast):
 class DeFiles(SampleFiles, Contrast):
     """A contrast, and the files that it is read from."""
 
-    counts: Path = option(MISSING, f"Raw counts, genes × samples: {MATRIX}.", positional=True)
+    counts: Path = option(MISSING, f"Counts, logs or intensities. {DATA}", positional=True)
     results: tuple[Path, ...] = option(
         (), "Your own DESeq2, edgeR or limma table, not fitted here; may be repeated."
     )
@@ -95,12 +92,23 @@ class DegnetFiles(Degnet, DeFiles):
     aliases: Path | None = option(None, "STRING's aliases, for the enrichment of the lists.")
 
 
-class EnrichFiles(Annotations, Cutoffs):
+class Enrichment(Cutoffs):
+    """Which genes are listed, and which they are held against."""
+
+    all_tested: bool = option(False, "Keep genes that are in no term in the background.")
+
+
+class EnrichFiles(Annotations, Enrichment):
     """The lists of genes to test, and the terms to test them for."""
 
     genes: Path = option(
-        MISSING, "A list of genes, the table of de, or the folder of degnet.", positional=True
+        MISSING,
+        "A list or ranking of genes; a table of de, DESeq2, edgeR or limma; "
+        "or the folder of degnet, sweep or panel.",
+        positional=True,
     )
     tested: Path | None = option(None, "The genes that a list was chosen from.")
+    top: int | None = option(
+        None, "Test the first K genes of a ranking.  [default: a study's own]", least=1, metavar="K"
+    )
     aliases: Path | None = option(None, "STRING's aliases, or gene and alias.")
-    all_tested: bool = option(False, "Under GO, also count genes that are in no term.")

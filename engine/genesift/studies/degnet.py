@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.special import expit
 
 from genesift.arrays import Labels
-from genesift.data.expression import tmm_log_cpm
 from genesift.device import Device, DeviceChoice, resolve_device
+from genesift.differential.analysis import consensus_table, interpreted
 from genesift.differential.design import remove_batch_effect
-from genesift.differential.experiment import Experiment, consensus_table, prepare
+from genesift.differential.experiment import Experiment, prepare
 from genesift.differential.fold_changes import regulated
 from genesift.errors import InputError, require_choice
 from genesift.evaluation.folds import Fold, make_folds, tested_rows
@@ -36,7 +36,7 @@ _SVM_ROWS = 8000
 """The SVM trains on a sample of this many genes, since its memory grows with their square."""
 
 
-def _training(options: Degnet, width: int) -> Training:
+def degnet_training(options: Degnet, width: int) -> Training:
     """By default 3,000 updates at width 60, fewer and smaller ones in wider networks."""
     narrowness = min(1, 60 / width)
     rate = options.learning_rate or 2e-3 * narrowness
@@ -45,7 +45,7 @@ def _training(options: Degnet, width: int) -> Training:
 
 
 def _fine_tuning(options: Degnet, width: int) -> Training:
-    rate = _training(options, width).learning_rate / 10
+    rate = degnet_training(options, width).learning_rate / 10
     return Training(1, options.batch_size, rate, min_steps=options.fine_tune_steps)
 
 
@@ -61,9 +61,9 @@ class DegnetResult:
 
 @entry_point
 def degnet(
-    counts: pd.DataFrame,
-    samples: pd.DataFrame,
-    options: Degnet,
+    counts: Any,
+    samples: Any,
+    options: Degnet | None = None,
     *,
     known: pd.Series | None = None,
     results: pd.DataFrame | None = None,
@@ -74,12 +74,24 @@ def degnet(
 ) -> DegnetResult:
     """Train on the tools' consensus, fine-tune on some `known` genes and test on the others.
 
-    `known` is indexed by gene, and holds up and down, 1 and 0, or log fold changes. Without it
-    the test is on held-out consensus genes. The rest is as in `differential_expression`.
+    Parameters
+    ----------
+    counts, samples, results, threads, progress
+        As in `differential_expression`.
+    options : Degnet
+    known : Series, optional
+        By gene: up and down, 1 and 0, or log fold changes. Without it the test is on held-out
+        consensus genes.
+    device : {"auto", "cpu", "gpu"}
+    seed : int
+
+    Returns
+    -------
+    DegnetResult
     """
     resolved = resolve_device(device)
-    experiment = prepare(counts, samples, options, results)
-    experiment.genes.account()
+    data, options = interpreted(counts, samples, options)
+    experiment = prepare(data, options, results)
     signs = None if known is None else known_signs(directions(known), experiment)
     table = consensus_table(experiment, results, progress)
     return call_genes(experiment, table, signs, options, resolved, seed, progress)
@@ -99,8 +111,8 @@ def known_signs(known: pd.Series, experiment: Experiment) -> np.ndarray:
 
 
 def network_inputs(experiment: Experiment) -> np.ndarray:
-    """Genes × samples: log counts per million without batch effects, centred on each gene."""
-    logs = remove_batch_effect(tmm_log_cpm(experiment.genes.values), experiment.design)
+    """Genes × samples: log expression without batch effects, centred on each gene."""
+    logs = remove_batch_effect(experiment.logs(), experiment.design)
     return np.ascontiguousarray(logs - logs.mean(axis=1, keepdims=True), np.float32)
 
 
@@ -147,7 +159,7 @@ def call_genes(
 
     if is_known.any():
         baseline_folds = [Fold(unlisted, rows)]
-        ((start, untuned),) = train(baseline_folds, _training(options, width))
+        ((start, untuned),) = train(baseline_folds, degnet_training(options, width))
         tuned = train(folds, _fine_tuning(options, width), start)
         scores = {"degnet": np.vstack([part for _, part in tuned]), "degnet-untuned": untuned}
         calls = np.mean([predict(network, own, inputs, device=device) for own, _ in tuned], axis=0)
@@ -155,7 +167,7 @@ def call_genes(
         log.info("no known genes were given, so the test is on held-out consensus genes")
         baseline_folds = folds
         scores = {
-            "degnet": np.vstack([part for _, part in train(folds, _training(options, width))])
+            "degnet": np.vstack([part for _, part in train(folds, degnet_training(options, width))])
         }
         calls = np.empty((len(inputs), 2), np.float32)
     calls[rows] = scores["degnet"]

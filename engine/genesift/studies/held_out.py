@@ -11,7 +11,7 @@ import pandas as pd
 from genesift.arrays import Labels
 from genesift.evaluation.folds import Fold, fold_numbers, tested_rows
 from genesift.evaluation.metrics import METRICS, evaluate
-from genesift.io.tables.frames import write_tsv
+from genesift.io.tables.writing import write_table
 from genesift.results.scores import write_scores
 
 
@@ -58,7 +58,7 @@ class HeldOut:
         return dict(zip(map(str, self.labels.classes), counts.tolist(), strict=True))
 
     def write(self, folder: Path) -> None:
-        write_tsv(self.metrics.reset_index(), folder / "metrics.tsv")
-        write_tsv(self.by_fold, folder / "folds.tsv")
+        write_table(self.metrics.reset_index(), folder / "metrics.tsv")
+        write_table(self.by_fold, folder / "folds.tsv")
         best = {f"{name}/best": scores for name, scores in self.scores.items()}
         write_scores(folder, best, self.folds, self.labels, self.ids)

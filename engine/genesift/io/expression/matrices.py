@@ -152,18 +152,3 @@ def _require_numbers(cells: pd.DataFrame, is_word: np.ndarray) -> None:
             f"{'; '.join(faults)}{more}, but a plain number is needed; "
             "correct it, check --decimal, or drop the column with --ignore"
         )
-
-
-class Expression:  # TEMPORARY
-    def __init__(self, source):
-        self.values = pd.DataFrame(source.values.T, source.features.index, source.rows.index)
-        self.samples, self.files = source.rows, source.files
-
-
-def read_expression(path, samples=None, *, clinical=None, layout=None):  # TEMPORARY
-    from dataclasses import replace
-
-    from genesift.io.source import AUTOMATIC, read_source
-
-    layout = replace(layout or AUTOMATIC, features_in_rows=True)
-    return Expression(read_source(path, samples=samples, clinical=clinical, layout=layout))

@@ -9,15 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from genesift.errors import InputError, listing, unknown
-from genesift.io.names import ID_NAME, short_name, snake_case, trimmed
-from genesift.io.tables.columns import as_classes, require_one_spelling
+from genesift.errors import InputError, listing
+from genesift.io.names import ID_NAME, short_name, trimmed
 
 log = logging.getLogger(__name__)
 
-_NO_VALUE = ["--", "'--", "not reported", "unknown"]
-_PATIENT_COLUMN = re.compile(r"(patient|case|donor|subject|participant)(_(submitter_)?id)?")
-_TCGA_PATIENT = r"^(TCGA[-.]\w{2}[-.]\w{4})\b"
 _COUNTER_NAME = re.compile(r"(?i)|x|#|no\.?|row|idx|index|unnamed: 0|\.\.\.1")
 
 
@@ -136,42 +132,3 @@ def _is_counter(name: str, ids: pd.Index) -> bool:
 
 def _loose(name: str) -> str:
     return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", short_name(name)))
-
-
-def sample_column(samples: pd.DataFrame, name: str) -> pd.Series:
-    """A column as text, missing where it says that nothing is known.
-
-    Letter case, spaces and underscores in `name` do not count.
-    """
-    if samples.columns.empty:
-        raise InputError(f"column {name!r} needs a table of the samples; pass it with --samples")
-    alike = [column for column in samples if snake_case(column) == snake_case(name)]
-    if not alike:
-        raise InputError(unknown("sample column", name, samples.columns))
-    values = samples[name if name in alike else alike[0]]
-    values = as_classes(values.mask(values.astype(str).str.casefold().isin(_NO_VALUE))).dropna()
-    return values.astype(str).reindex(samples.index)
-
-
-def class_column(samples: pd.DataFrame, name: str) -> pd.Series:
-    """As `sample_column`, but a class that is spelt in two ways is an error."""
-    classes = sample_column(samples, name)
-    require_one_spelling(classes.dropna())
-    return classes
-
-
-def patients(samples: pd.DataFrame, column: str | None = None) -> pd.Series | None:
-    """Each sample's patient: from `column`, else a patient or case column, else TCGA barcodes."""
-    if column is None:
-        named = (name for name in samples if _PATIENT_COLUMN.fullmatch(snake_case(name)))
-        # A column called `case` with two values tells cases from controls.
-        column = next((name for name in named if samples[name].nunique() > 2), None)
-    if column is not None:
-        found = sample_column(samples, column)
-        if found.hasnans:
-            blank = listing(found.index[found.isna()])
-            raise InputError(f"column {found.name!r} groups the samples, but is empty for {blank}")
-        return found
-    names = samples.index.to_series()
-    barcodes = names.str.extract(_TCGA_PATIENT, expand=False)
-    return barcodes.fillna(names).rename("TCGA barcode") if barcodes.notna().any() else None

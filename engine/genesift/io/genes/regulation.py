@@ -15,7 +15,9 @@ from genesift.io.tables.frames import find_column, read_frame, require_column
 
 TOOLS = ("deseq2", "edger", "voom")
 
-_ADJUSTED_P = ("padj", "FDR", "adj.P.Val")
+_ADJUSTED_P = re.compile(
+    r"(?i)fdr|q[ _.-]?val(ue)?s?|p[ _.]?(val(ue)?s?)?[ _.]?adj\w*|adj\w*[ _.]?p([ _.-]?val(ue)?s?)?"
+)
 _DIRECTION_COLUMNS = ("direction", "regulation", "up", "label", "class")
 _FOLD_CHANGE = re.compile(r"(?i)log2?[ _.]?(fc|fold)")
 _WORDS = {
@@ -24,43 +26,72 @@ _WORDS = {
 }
 
 
-def _by_gene(table: pd.DataFrame, values: list[str], genes: pd.Index, path: Path) -> pd.DataFrame:
-    """The columns `values` of the rows that name one of `genes`, indexed by it."""
-    others = table.drop(columns=values)
-    if others.columns.empty:
+def _by_gene(
+    table: pd.DataFrame, values: pd.DataFrame, genes: pd.Index, path: Path
+) -> pd.DataFrame:
+    """The rows of `values` where `table` names one of `genes`, indexed by it."""
+    if table.columns.empty:
         raise InputError(f"{path}: has no column of genes")
-    _, positions = Identifiers(genes).join(others[gene_columns(others)], path)
-    return table.loc[positions >= 0, values].set_axis(genes[positions[positions >= 0]])
+    _, positions = Identifiers(genes).join(table[gene_columns(table)], path)
+    return values[positions >= 0].set_axis(genes[positions[positions >= 0]])
 
 
 def read_results(paths: Iterable[Path], genes: pd.Index) -> pd.DataFrame:
-    """For each of `genes`, a log2 fold change per tool, and `padj` if any table has one.
-
-    A table is DESeq2's `results`, edgeR's `topTags` or limma's `topTable`, or has columns whose
-    names start with those of `TOOLS`.
-    """
+    """For each of `genes`, a log2 fold change per tool, and `padj` if any table has one."""
     columns: dict[str, pd.Series] = {}
     adjusted: dict[str, pd.Series] = {}
     for path in paths:
         table = read_frame(path)
-        with blaming(path):
-            tools, padj = _tool_columns(table), find_column(table, *_ADJUSTED_P)
-            if repeated := tools.keys() & columns.keys():
-                raise InputError(f"is a second table of {listing(sorted(repeated))} results")
-            found = _by_gene(table, [*tools.values(), *filter(None, [padj])], genes, path)
-            found = found[~found.index.duplicated()].astype(np.float64).reindex(genes)
-        columns |= {tool: found[column] for tool, column in tools.items()}
-        if padj is not None:
-            adjusted[min(tools)] = found[padj]
+        if (results := as_results(table, path)) is None:
+            raise InputError(
+                f"{path}: has no column log2FoldChange or logFC among {listing(table.columns)}"
+            )
+        tools = results.filter(TOOLS).columns
+        if repeated := tools.intersection(list(columns)).tolist():
+            raise InputError(f"{path}: is a second table of {listing(repeated)} results")
+        found = _by_gene(table, results, genes, path)
+        found = found[~found.index.duplicated()].reindex(genes)
+        columns |= {tool: found[tool] for tool in tools}
+        if "padj" in found:
+            adjusted[min(tools)] = found["padj"]
     results = pd.DataFrame({tool: columns[tool] for tool in TOOLS if tool in columns})
     return results.assign(padj=adjusted[min(adjusted)]) if adjusted else results
 
 
+def as_results(table: pd.DataFrame, source: Path) -> pd.DataFrame | None:
+    """The numbers of a table of differential expression, or None if it has no fold changes.
+
+    Parameters
+    ----------
+    table : DataFrame
+        DESeq2's `results`, edgeR's `topTags`, limma's `topTable`, the markers of Seurat or scanpy,
+        or a table with columns whose names start with those of `TOOLS`.
+    source : Path
+        What messages call it.
+
+    Returns
+    -------
+    DataFrame or None
+        Log2 fold changes under the names of `TOOLS`, then any `padj`, and DEGnet's `call`.
+    """
+    if not (columns := _tool_columns(table)):
+        return None
+    columns["padj"] = next(filter(_ADJUSTED_P.fullmatch, table.columns), "")
+    columns["call"] = "call" if "consensus" in table else ""
+    numbers = {}
+    for name, column in columns.items():
+        if column in table and column:
+            numbers[name] = pd.to_numeric(table[column], errors="coerce").astype(np.float64)
+            if (is_text := numbers[name].isna() & table[column].notna()).any():
+                row = int(is_text.to_numpy().argmax())
+                raise InputError(
+                    f"{source}: row {row + 1:,}, column {column!r} holds "
+                    f"{table[column].iloc[row]!r}, but a number is needed"
+                )
+    return pd.DataFrame(numbers)
+
+
 def _tool_columns(table: pd.DataFrame) -> dict[str, str]:
-    if column := find_column(table, "log2FoldChange"):
-        return {"deseq2": column}
-    if column := find_column(table, "logFC"):
-        return {"voom" if find_column(table, "AveExpr", "adj.P.Val") else "edger": column}
     named = {
         tool: column
         for tool in TOOLS
@@ -68,9 +99,12 @@ def _tool_columns(table: pd.DataFrame) -> dict[str, str]:
         if column.lower() == tool
         or (column.lower().startswith(tool) and _FOLD_CHANGE.search(column))
     }
-    if not named:
-        raise InputError(f"has no column log2FoldChange or logFC among {listing(table.columns)}")
-    return named
+    if column := find_column(table, "log2FoldChange"):
+        return {"deseq2": column}
+    if column := find_column(table, "logFC"):
+        return {"voom" if find_column(table, "AveExpr", "adj.P.Val") else "edger": column}
+    others = list(filter(_FOLD_CHANGE.search, table.columns))
+    return named or ({"deseq2": others[0]} if len(others) == 1 else {})
 
 
 def read_known(path: Path, genes: pd.Index, column: str | None = None) -> pd.Series:
@@ -80,8 +114,8 @@ def read_known(path: Path, genes: pd.Index, column: str | None = None) -> pd.Ser
     names = [column] if column else [*_DIRECTION_COLUMNS, *changes]
     column = require_column(table, *names, path=path)
     with blaming(path):
-        table[column] = directions(table[column])
-        return _by_gene(table, [column], genes, path)[column]
+        signs = directions(table.pop(column))
+        return _by_gene(table, signs.to_frame(), genes, path)[column]
 
 
 def directions(values: pd.Series) -> pd.Series:

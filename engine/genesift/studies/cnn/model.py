@@ -10,6 +10,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from genesift.arrays import Matrix, dense
 from genesift.data.depth import Depth
+from genesift.data.expression import log_intensities
 from genesift.data.gathering import Wanted
 from genesift.data.intake import Intake
 from genesift.data.memory import from_expression
@@ -23,9 +24,9 @@ from genesift.studies.cnn.pca import Components
 
 
 def as_logs(prepared: Matrix, scale: Scale) -> np.ndarray:
-    """Prepared values as dense float32 logs. Intensities below zero count as zero."""
+    """Prepared values as dense float32 logs."""
     values = dense(prepared).astype(np.float32)
-    return np.log2(1 + values.clip(0)) if scale == "linear" else values
+    return log_intensities(values) if scale == "linear" else values
 
 
 @dataclass(frozen=True, eq=False)
