@@ -37,14 +37,14 @@ def refitted_gains(Z, y, fitted_on, chosen, ridge):
     roots = np.sqrt(weights * curvature)[:, None]
     response = roots * (logits + residuals / curvature[:, None])
 
-    def loss(columns):
-        design = roots * np.column_stack([np.ones(len(y)), Z[:, columns]])
-        penalty = ridge * np.diag([0] + [1] * len(columns))
+    def loss(*on_trial):
+        design = roots * np.column_stack([np.ones(len(y)), Z[:, [*chosen, *on_trial]]])
+        penalty = ridge * np.diag([0] + [1] * len(chosen) + [4] * len(on_trial))
         beta = np.linalg.solve(design.T @ design + penalty, design.T @ response)
-        return (np.square(response - design @ beta).sum() + ridge * np.square(beta[1:]).sum()) / 2
+        return (np.square(response - design @ beta).sum() + np.vdot(beta, penalty @ beta)) / 2
 
-    before = loss(chosen)
-    gains = [-np.inf if j in chosen else before - loss([*chosen, j]) for j in range(Z.shape[1])]
+    before = loss()
+    gains = [-np.inf if j in chosen else before - loss(j) for j in range(Z.shape[1])]
     return np.array(gains) / len(y) / np.log(2)
 
 
@@ -97,3 +97,16 @@ def test_every_feature_of_a_wide_table_is_ranked_once():
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         forward(*table(20, 3, 2), **settings)
+
+
+def test_a_copy_of_the_best_marker_gives_way_to_a_weaker_one():
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = rng.normal(size=(200, 50))
+    X[:, 3] += 2 * y
+    X[:, 8] = X[:, 3] + 0.05 * X[:, 8]
+    X[:, 20] += y
+    ranking = forward(X, y)
+    assert ranking.order[1] == 20
+    assert {*ranking.order[[0, -1]]} == {3, 8}
+    assert ranking.score[-1] == 0

@@ -16,8 +16,13 @@ from genesift.ranking.columns import ScaledColumns
 from genesift_kernels.device import Array, array_module, to_host
 from genesift_kernels.linear.newton import Objective, log_probabilities
 
-PENALTY = 2.0
-"""Times √rows: the default of the model `logistic`."""
+PENALTY = 1.0
+"""The ridge on the chosen columns, as a multiple of √rows."""
+_ON_TRIAL = 4
+"""A column on trial bears this many times the ridge. A heavy ridge discounts chance fits, but if
+the chosen columns bore it too, their copies would gain by undoing it."""
+_COPY = 0.98
+"""A column with this squared correlation to a chosen one is a copy of it, and gains nothing."""
 _COVARIATE_SCALE = 10
 """Frees covariates of the penalty, or else their stand-ins would gain by undoing it."""
 
@@ -29,7 +34,10 @@ class ScoreTest:
     Attributes
     ----------
     gradient : array of shape (n_logits, n_columns)
+    spread : array of shape (n_columns,)
+        The weighted sum of squares about the mean.
     variance : array of shape (n_columns,)
+        What the chosen columns leave of that, plus the ridge. Infinite for a copy.
     factor : array of shape (n_picks, n_columns)
         Its first `n_chosen` rows are the Cholesky factor of the chosen columns.
     excluded : array of shape (n_columns,)
@@ -37,6 +45,7 @@ class ScoreTest:
     """
 
     gradient: Array
+    spread: Array
     variance: Array
     factor: Array
     n_chosen: int
@@ -45,7 +54,8 @@ class ScoreTest:
 
     def gains(self) -> Array:
         """By how much each column would lower the loss; −∞ if it is excluded."""
-        return (self.gradient * self.gradient).sum(axis=0) / (2 * self.variance) - self.excluded
+        variance = self.variance + (_ON_TRIAL - 1) * self.ridge
+        return (self.gradient * self.gradient).sum(axis=0) / (2 * variance) - self.excluded
 
     def add(self, column: int, gram_row: Array) -> None:
         """Choose a column, given its weighted and centred products with all columns."""
@@ -54,17 +64,16 @@ class ScoreTest:
         row = (gram_row - xp.ascontiguousarray(known[:, column]) @ known) / root
         self.gradient -= self.gradient[:, column : column + 1] / root * row
         self.variance = xp.maximum(self.variance - row * row, self.ridge)
+        self.variance[gram_row * gram_row > _COPY * self.spread[column] * self.spread] = np.inf
         self.factor[self.n_chosen] = row
         self.excluded[column] = np.inf
         self.n_chosen += 1
 
     def among(self, columns: np.ndarray) -> "ScoreTest":
         """A copy on the host, for these columns alone."""
-        gradient, variance, factor, excluded = (
-            to_host(array[..., columns])
-            for array in (self.gradient, self.variance, self.factor, self.excluded)
-        )
-        return ScoreTest(gradient, variance, factor, self.n_chosen, excluded, self.ridge)
+        arrays = self.gradient, self.spread, self.variance, self.factor, self.excluded
+        gradient, spread, variance, factor, excluded = (to_host(a[..., columns]) for a in arrays)
+        return ScoreTest(gradient, spread, variance, factor, self.n_chosen, excluded, self.ridge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,16 +134,19 @@ class Fit:
         vectors = [self.curvature[None], self.residuals, self.weighted(self.block)]
         products = columns.products(xp.concatenate(vectors))
         gradient, gram = products[1 : 1 + len(self.residuals)], products[1 + len(self.residuals) :]
-        spread, axes = np.linalg.eigh(to_host(gram[:, chosen]) * self.scales)
-        whitening = axes.T / np.sqrt(spread.clip(0) + self.ridge)[:, None]
+        among_chosen = to_host(gram[:, chosen]) * self.scales
+        lengths, axes = np.linalg.eigh(among_chosen)
+        whitening = axes.T / np.sqrt(lengths.clip(0) + self.ridge)[:, None]
         factor = xp.zeros((len(chosen) + n_more, products.shape[1]), np.float32)
         factor[: len(chosen)] = known = xp.asarray(whitening, np.float32) @ gram
-        variance = columns.squares(self.curvature) - products[0] ** 2 / self.curvature.sum()
-        variance = xp.maximum(variance - xp.einsum("ij,ij->j", known, known), 0) + self.ridge
+        spread = columns.squares(self.curvature) - products[0] ** 2 / self.curvature.sum()
+        variance = xp.maximum(spread - xp.einsum("ij,ij->j", known, known), 0) + self.ridge
+        for row, own in zip(gram, among_chosen.diagonal().tolist(), strict=True):
+            variance[row * row > _COPY * own * spread] = np.inf
         excluded = np.where(columns.varies, np.float32(0), np.inf)
         excluded[chosen] = np.inf
         return ScoreTest(
-            gradient.copy(), variance, factor, len(chosen), xp.asarray(excluded), self.ridge
+            gradient.copy(), spread, variance, factor, len(chosen), xp.asarray(excluded), self.ridge
         )
 
 
