@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from bench.card_use import busy_share, sampling
 from bench.processes import python_process
 from genesift.device import Device
 from genesift_kernels.device import gpu_available
@@ -63,6 +64,8 @@ class Measurement:
     """Host memory of the whole process, with its libraries and inputs."""
     gpu_gb: float | None = None
     """What CuPy's pool holds after the first call, plus JAX's peak."""
+    card_busy: float | None = None
+    """The share of the warm calls, or else of the first, in which the card ran a kernel."""
 
     @property
     def seconds(self) -> float | None:
@@ -93,12 +96,17 @@ def best_time(job: Callable[[], Any], repeats: int = 3) -> float:
 def measure(
     case: str, job: Callable[[], Any], check: Callable[[Any], Verdict], *, once: bool = False
 ) -> Measurement:
-    first, result = timed(job)
+    cold, busy = [], []
+    with sampling(cold):
+        first, result = timed(job)
     peaks = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, _gpu_gb()
     verdict = check(result)
     del result
-    warm = None if once else _warm(lambda: timed(job)[0])
-    return Measurement(case, verdict, "Python", first, warm, *peaks)
+    with sampling(busy):
+        warm = None if once else _warm(lambda: timed(job)[0])
+    return Measurement(
+        case, verdict, "Python", first, warm, *peaks, busy_share(cold if once else busy)
+    )
 
 
 def measure_command(

@@ -98,6 +98,7 @@ def _tabulate(row: dict[str, Any]) -> str:
     share = row["share_of_floor"]
     figures = [f"{name} {_number(value)}" for name, value in row["figures"].items()]
     figures += [f"GPU GB {_number(row['gpu_gb'])}"] if row["gpu_gb"] else []
+    figures += [] if row["card_busy"] is None else [f"card busy {row['card_busy']:.0%}"]
     return _line(
         row["benchmark"],
         row["case"],

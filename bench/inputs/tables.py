@@ -15,6 +15,8 @@ from genesift.device import Device
 from genesift.models.base import Split
 
 NAMES = ("small", "genes", "tenfold", "dense", "multi-class")
+AS_ENCODED = {"groups": "none", "scale": "none"}
+"""The options with which a bare matrix is swept as a file of encoded genes is."""
 _DENSE_SHAPES = {
     "small": (62, 2_000, 2),
     "dense": (7_000, 3_000, 2),

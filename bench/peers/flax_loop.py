@@ -1,6 +1,7 @@
 """The swept networks as a plain Flax loop: Flax's own layers, compiled for each size."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import flax.linen as nn
@@ -65,7 +66,8 @@ def plain_loop(
         return np.asarray(nn.softmax(apply(params, test)))
 
     def one_fold(split: Split) -> tuple[float, np.ndarray]:
-        blocks = (np.ascontiguousarray(dense(block)) for block in scaled_blocks(split, size))
+        scaled = scaled_blocks(replace(split, device="cpu"), size)
+        blocks = (np.ascontiguousarray(dense(block)) for block in scaled)
         with jax.default_device(programs.jax_device(split.device)):
             arrays = [jnp.asarray(a) for a in (*blocks, split.labels, split.class_weights())]
             jax.block_until_ready(arrays)

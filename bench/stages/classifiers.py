@@ -1,6 +1,7 @@
 """kNN, naive Bayes, the SVM and logistic regression against scikit-learn loops, on one fold."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,15 +31,15 @@ PEER_SIZES = 5
 def cases(options: Options) -> list[Case]:
     pairs = [(model, name) for model in N_SIZES for name in table_names(options)]
     # The SVM's Gram matrix for the tenfold table would take 20 GB.
-    return [partial(_against_loop, *pair) for pair in pairs if pair != (Svm(), "tenfold")]
+    return [partial(against_loop, *pair) for pair in pairs if pair != (Svm(), "tenfold")]
 
 
-def _against_loop(model: Model, name: str, options: Options) -> Iterator[Measurement]:
+def against_loop(model: Model, name: str, options: Options) -> Iterator[Measurement]:
     table = load_table(options, name)
     split, sizes = table.split(options.device), table.step_ten()[: N_SIZES[model]]
 
     def check(scores: np.ndarray) -> Verdict:
-        train, test = scaled_blocks(split, sizes[-1])
+        train, test = scaled_blocks(replace(split, device="cpu"), sizes[-1])
         # The peer's best time counts. Logistic regression can gain from sparse input or one thread.
         ways: list[tuple[Callable[[Matrix], Matrix], int | None]] = [(dense, None)]
         if isinstance(model, Logistic):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,18 @@ import numpy as np
 
 from bench import work
 from bench.harness import Case, Measurement, Options, Verdict, measure, require
-from bench.inputs.tables import Table, load_table, table_names
+from bench.inputs.tables import AS_ENCODED, Table, load_table, table_names
 from bench.peers.flax_loop import plain_loop
 from bench.quality import level_with
 from genesift import ifs
+from genesift.execution.checkpoints import Checkpoints
+from genesift.execution.engine import Engine, Scoring
+from genesift.execution.runner import InProcess
 from genesift.models.base import Split
 from genesift.models.neural.lstm import Lstm
 from genesift.models.neural.mlp import Mlp
 from genesift.models.neural.network import NeuralModel
+from genesift.progress import silent
 from genesift.sweep.study import prepare
 
 PINNED = {"epochs": 5, "batch": 256, "learning_rate": 1e-3, "min_steps": 0}
@@ -38,7 +43,7 @@ def cases(options: Options) -> list[Case]:
 
 def _splits(table: Table, options: Options) -> list[Split]:
     """All folds share one ranking, which flatters both sides' AUC alike."""
-    problem = prepare(table.X, table.y, LSTM).problem
+    problem = prepare(table.X, table.y, LSTM, **AS_ENCODED).problem
     return [problem.split(fold, table.order, options.device) for fold in range(len(problem.folds))]
 
 
@@ -69,7 +74,10 @@ def _consecutive(
 
     def job() -> list[np.ndarray]:
         jax.clear_caches()
-        return model.scores_together(splits, sizes)
+        # A card pads every size to the length of the ranking.
+        return model.scores_together(
+            [replace(s, order=s.order[: sizes[-1]]) for s in splits], sizes
+        )
 
     def check(scores: list[np.ndarray]) -> Verdict:
         seconds, theirs = plain_loop(model, splits[:PEER_FOLDS], middle, len(splits))
@@ -91,16 +99,20 @@ def every_tenth_size(options: Options) -> Iterator[Measurement]:
     splits, sizes = _splits(table, options), table.step_ten()
     sizes = sizes[::50] if options.quick else sizes
 
-    def job() -> tuple[list[np.ndarray], list[float]]:
+    def job() -> tuple[np.ndarray, list[float]]:
+        problem = prepare(table.X, table.y, LSTM, **AS_ENCODED).problem
+        engine = Engine(problem, InProcess(problem, options.device), Checkpoints(None), silent)
         with _compiling() as compiles:
-            return LSTM.scores_together(splits, sizes), compiles
+            engine.check({"lstm": LSTM}, sizes[-1])
+            [scores] = engine.score(Scoring("", "lstm", LSTM, sizes, [table.order] * len(splits)))
+        return scores, compiles
 
-    def check(outcome: tuple[list[np.ndarray], list[float]]) -> Verdict:
+    def check(outcome: tuple[np.ndarray, list[float]]) -> Verdict:
         scores, compiles = outcome
         sampled = np.linspace(0, len(sizes) - 1, 3).astype(int)
         loops = [plain_loop(LSTM, splits[:2], size, len(splits)) for size in sizes[sampled]]
         seconds, theirs = zip(*loops, strict=True)
-        ours = np.concatenate([fold[sampled] for fold in scores[:2]], axis=1)
+        ours = scores[sampled, : len(_truth(splits[:2]))]
         figures = {"compiles": len(compiles), "compiling s": sum(compiles)}
         return Verdict(
             "AUC is level with the peer's",
@@ -110,7 +122,7 @@ def every_tenth_size(options: Options) -> Iterator[Measurement]:
             _NOTE.format("three sizes", 2),
         )
 
-    yield measure(f"lstm, {table}, {len(sizes):,} sizes × 10 folds", job, check, once=True)
+    yield measure(f"lstm, {table}, {len(sizes):,} sizes × 10 folds", job, check)
 
 
 def _compiles(options: Options) -> Iterator[Measurement]:

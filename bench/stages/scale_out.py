@@ -16,7 +16,7 @@ from bench.inputs.tables import dense_table, load_table
 from genesift.execution import cluster, runner
 from genesift.execution.checkpoints import Checkpoints, fingerprint
 from genesift.execution.clients import local_client
-from genesift.execution.engine import Engine
+from genesift.execution.engine import Engine, Scoring
 from genesift.io.arrays import read_arrays
 from genesift.models.forest import Forest
 from genesift.sweep.study import prepare
@@ -89,11 +89,9 @@ def _overhead(options: Options) -> Iterator[Measurement]:
 
     def share(place: runner.Runner, name: str, work) -> np.ndarray:
         engine = Engine(problem, place, Checkpoints(options.scratch / name), lambda *_: None)
-        engine.score("warm-up", _Clocked(trees=1), sizes[:1], orders, "")
-        before = work()
-        seconds, (_, scores) = timed(
-            lambda: (fingerprint(problem), engine.score("", _Clocked(), sizes, orders, ""))
-        )
+        engine.score(Scoring("", "warm-up", _Clocked(trees=1), sizes[:1], orders))
+        before, request = work(), Scoring("", "", _Clocked(), sizes, orders)
+        seconds, (_, [scores]) = timed(lambda: (fingerprint(problem), engine.score(request)))
         shares[f"{name}: seconds"] = seconds
         shares[f"{name}: overhead %"] = 100 * (1 - (work() - before) / seconds)
         return scores

@@ -61,3 +61,9 @@ def raising_memory_error() -> Iterator[None]:
         if isinstance(error, InputError) or not _OUT_OF_MEMORY.search(str(error)):
             raise
         raise MemoryError(str(error)) from None
+
+
+def release_card_memory(device: Device) -> None:
+    """Give back what CuPy's pool holds idle, which JAX could not use."""
+    if device == "gpu":
+        namespace(device).get_default_memory_pool().free_all_blocks()

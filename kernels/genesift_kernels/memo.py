@@ -1,8 +1,8 @@
 """What the tasks of one sweep work out once and share, such as the matrix's copy on the card."""
 
 import weakref
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -12,14 +12,11 @@ _opened: "ContextVar[Memo | None]" = ContextVar("memo", default=None)
 class Memo:
     """Results of `remembered`, each kept while this and the arrays that it came from live.
 
-    Those arrays must not change meanwhile. A pickled memo arrives empty.
+    Those arrays must not change meanwhile.
     """
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, tuple[list[weakref.ref], Any]] = {}
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Memo, ()
+        self._entries: dict[tuple, tuple[list[weakref.ref], Any]] = {}
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -36,12 +33,16 @@ class Memo:
         if (entry := self._entries.get(key)) and _alive(entry[0]):
             return entry[1]
         # Another object may take the id of one that is gone.
-        for old, (sources, _) in self._entries.copy().items():
-            if not _alive(sources):
-                self._entries.pop(old, None)
+        self.drop(lambda _, sources: not _alive(sources))
         result = function(*arrays)
         self._entries[key] = list(map(weakref.ref, arrays)), result
         return result
+
+    def drop(self, is_unwanted: Callable[[tuple, list[weakref.ref]], bool]) -> None:
+        """Forget some results, given their key and their arrays."""
+        for key, (sources, _) in self._entries.copy().items():
+            if is_unwanted(key, sources):
+                self._entries.pop(key, None)
 
 
 def remembered[Result](function: Callable[..., Result], *arrays: Any) -> Result:
@@ -56,6 +57,17 @@ def remembered[Result](function: Callable[..., Result], *arrays: Any) -> Result:
     """
     memo = _opened.get()
     return function(*arrays) if memo is None else memo.call(function, *arrays)
+
+
+def forget(function: Callable[..., Any]) -> None:
+    """Drop all of this function's results from the open `Memo`."""
+    if memo := _opened.get():
+        memo.drop(lambda key, _: key[0] is function)
+
+
+def sharing() -> AbstractContextManager[None]:
+    """Keep the open `Memo`, or else open one for the length of a `with` block."""
+    return (_opened.get() or Memo()).opened()
 
 
 def _alive(references: list[weakref.ref]) -> bool:

@@ -108,7 +108,7 @@ def test_only_new_models_and_sizes_are_computed(sweep, tmp_path, monkeypatch):
     computed, score = [], jobs.score
 
     def recorded(problem, device, model, orders, sizes):
-        computed.extend((model.name, size) for size in sizes.tolist())
+        computed.extend((model.name, size) for size in sizes.ravel().tolist())
         return score(problem, device, model, orders, sizes)
 
     monkeypatch.setattr(jobs, "score", recorded)

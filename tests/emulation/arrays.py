@@ -6,7 +6,7 @@ import numpy as np
 
 METHODS = """all any argmax argmin argsort astype clip copy cumsum diagonal dot fill flatten max
     mean min nonzero prod ravel repeat reshape round searchsorted sort squeeze std sum swapaxes
-    take transpose var view"""
+    take trace transpose var view"""
 BINARY = "add sub mul truediv floordiv mod pow and or xor lshift rshift"
 OTHER_OPERATORS = "eq ne lt le gt ge neg abs invert matmul"
 
@@ -37,6 +37,7 @@ class ndarray:
     def set(self, arr):
         if (arr.dtype, arr.shape) != (self.dtype, self.shape):
             raise TypeError("`arr` must have the array's dtype and shape")
+        note_upload(arr.nbytes)
         self._host[...] = arr
 
     def __getitem__(self, index):
@@ -51,12 +52,22 @@ class ndarray:
             raise TypeError("a sequence cannot be assigned to a device array")
         self._host[_index(index)] = unwrap(value)
 
+    def __dlpack__(self, **options):
+        return self._host.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._host.__dlpack_device__()
+
     def __iter__(self):
         return (self[i] for i in range(len(self)))
 
     @property
     def T(self):
         return ndarray(self._host.T)
+
+
+def note_upload(n_bytes):
+    """Hears of every transfer from the host; `python -m bench --rehearse` counts them."""
 
 
 def wrap(value):
@@ -86,6 +97,8 @@ def _index(index):
     """CuPy does take host arrays as indices."""
     if isinstance(index, tuple):
         return tuple(map(_index, index))
+    if isinstance(index, np.ndarray):
+        note_upload(index.nbytes)
     return index._host if isinstance(index, ndarray) else index
 
 

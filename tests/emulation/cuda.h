@@ -234,5 +234,6 @@ inline int __popc(unsigned word) { return __builtin_popcount(word); }
 inline int __popcll(unsigned long long word) { return __builtin_popcountll(word); }
 inline int __ffs(int word) { return __builtin_ffs(word); }
 inline int __ffsll(long long word) { return __builtin_ffsll(word); }
+inline double __dmul_rn(double a, double b) { return a * b; }
 inline long long __double_as_longlong(double value) { return emulation::bits<long long>(value); }
 inline double __longlong_as_double(long long word) { return emulation::bits<double>(word); }

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from emulation import arrays
 from emulation.arrays import ndarray, on_device, unwrap
 from emulation.compiler import RawModule as RawModule
 
@@ -17,8 +18,9 @@ _ELEMENTWISE = """abs add arcsinh bitwise_and bitwise_count bitwise_or ceil divi
 _ON_ARRAYS = """all amax amin any argmax argmin array_equal ascontiguousarray
     asfortranarray bincount broadcast_to clip concatenate copyto count_nonzero cumsum diag diagonal
     diff dot fill_diagonal flatnonzero full_like hstack matmul max mean min moveaxis nonzero
-    ones_like outer pad quantile repeat reshape searchsorted stack std sum take
+    ones_like outer pad quantile repeat reshape searchsorted split stack std sum take
     take_along_axis tile transpose unique var vstack zeros_like"""
+_LINALG = "cholesky eigh inv norm qr svd"
 FROM_NUMPY = " ".join([_SHARED_WITH_NUMPY, _CREATING, _ELEMENTWISE, _ON_ARRAYS]).split()
 
 __version__ = "emulated"
@@ -46,7 +48,9 @@ def __getattr__(name):
 def asarray(a, dtype=None, order=None):
     if isinstance(a, ndarray):
         return ndarray(np.asarray(a._host, dtype, order))
-    return ndarray(np.array(a, dtype, order=order or "K"))
+    copy = ndarray(np.array(a, dtype, order=order or "K"))
+    arrays.note_upload(copy.nbytes)
+    return copy
 
 
 def array(obj, dtype=None, *, order="K"):
@@ -95,7 +99,7 @@ def get_default_memory_pool():
 
 
 class _Device(nullcontext):
-    id = 0
+    id, pci_bus_id = 0, "0000:00:00.0"
 
     def __init__(self):
         super().__init__(self)
@@ -115,5 +119,10 @@ cuda = SimpleNamespace(
     ),
 )
 linalg = SimpleNamespace(
-    **{name: _needing_an_array(getattr(np.linalg, name)) for name in ("eigh", "norm", "qr", "svd")}
+    **{name: _needing_an_array(getattr(np.linalg, name)) for name in _LINALG.split()}
+)
+random = SimpleNamespace(
+    default_rng=lambda seed: SimpleNamespace(
+        standard_normal=on_device(np.random.default_rng(seed).standard_normal)
+    )
 )

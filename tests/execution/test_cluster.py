@@ -23,7 +23,6 @@ from sklearn.preprocessing import FunctionTransformer
 
 from genesift import InputError, ifs
 from genesift.execution import clients, cluster
-from genesift.execution.runner import Job
 from genesift.io.arrays import read_arrays
 
 SWEEP = ["--model", "forest", "--model", "logistic", "--set", "forest.trees=30", "--repeats", "6"]
@@ -191,16 +190,6 @@ def test_a_second_run_on_the_folder_is_refused(table, tmp_path, genesift):
         until(lambda: checkpoints(tmp_path))
         process.send_signal(signal.SIGSTOP)
         assert "another run" in genesift("sweep", table, *SWEEP, "--out", tmp_path, fails=True)
-
-
-def test_workers_keep_to_the_shapes_that_they_have_compiled():
-    waiting = [
-        Job(print, (), cost=cost, shape=shape) for cost, shape in [(9, 64), (8, 64), (1, 32)]
-    ]
-    assert cluster._next_job(waiting, {}, "a") is waiting[0]
-    assert cluster._next_job(waiting, {"a": 32}, "a") is waiting[2]
-    assert cluster._next_job(waiting, {"a": 64}, "b") is waiting[2]
-    assert cluster._next_job(waiting[:2], {"a": 64, "b": 32}, "b") is waiting[0]
 
 
 def test_each_local_worker_is_pinned_to_one_of_the_visible_cards(emulated_gpu, monkeypatch):

@@ -1,4 +1,3 @@
-import pickle
 import weakref
 
 import numpy as np
@@ -30,7 +29,6 @@ def test_a_memo_keeps_a_result_for_as_long_as_its_array_lives():
     with memo.opened():
         kept = weakref.ref(remembered(np.cumsum, first))
         assert remembered(np.cumsum, first) is kept()
-        assert pickle.loads(pickle.dumps(memo)).call(np.cumsum, first) is not kept()
         del first
         # These arrays are short-lived, so some share an id.
         assert [remembered(np.cumsum, np.full(3, n))[-1] for n in range(4)] == [0, 3, 6, 9]

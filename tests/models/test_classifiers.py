@@ -65,9 +65,9 @@ def gaps(scores):
 
 
 @pytest.mark.parametrize("penalty", [1000, 2, 0.02])
-def test_logistic_matches_scikit_learn(split, penalty):
+def test_logistic_matches_scikit_learn(split, penalty, device):
     sizes = np.arange(1, 151, 4)
-    scores = Logistic(penalty).scores(split, sizes)
+    scores = Logistic(penalty).scores(replace(split, device=device), sizes)
     C = 1 / (penalty * np.sqrt(len(split.train)))
     peer = LogisticRegression(C=C, class_weight=class_weight(split), tol=1e-8, max_iter=5000)
     for ours, (train, test) in zip(scores[::6], subsets(split, sizes[::6]), strict=True):
@@ -75,8 +75,9 @@ def test_logistic_matches_scikit_learn(split, penalty):
         np.testing.assert_allclose(ours, expected, atol=0.01)
 
 
-def test_logistic_is_saved_as_weights():
-    state = Logistic().fit(make_split(3), 20)
+def test_logistic_is_saved_as_weights(device):
+    state = Logistic().fit(make_split(3, device=device), 20)
+    assert all(isinstance(array, np.ndarray) for array in state.values())
     assert state["coefficients"].shape == (3, 21)
     assert max(array.size for array in state.values()) == 63
 
@@ -99,8 +100,8 @@ def test_tied_neighbours_share_the_remaining_votes(device):
     np.testing.assert_allclose(scores[0, 0], [1.5 / 4, 2.5 / 4])
 
 
-def test_bayes_matches_scikit_learn(split):
-    model = Bayes()
+def test_bayes_matches_scikit_learn(split, device):
+    model, split = Bayes(), replace(split, device=device)
     added = model.smoothing / np.bincount(split.labels).min()
     priors = np.full(split.n_classes, 1 / split.n_classes) if split.balanced else None
     for ours, (train, test) in zip(model.scores(split, SIZES), subsets(split), strict=True):
@@ -169,11 +170,11 @@ def test_svm_predicts_a_long_table_in_parts(monkeypatch):
     np.testing.assert_allclose(Svm().predict(state, rows, "cpu"), whole, atol=1e-3)
 
 
-def test_svm_refuses_a_gram_matrix_that_the_gpu_cannot_hold(emulated_gpu, monkeypatch):
-    Svm().check(make_split(device="gpu"), 10)
-    monkeypatch.setattr(emulated_gpu.cuda.runtime, "memGetInfo", lambda: (1000, 1000))
-    with pytest.raises(InputError, match="GB on the GPU"):
-        Svm().check(make_split(device="gpu"), 10)
+def test_svm_counts_its_gram_matrix_against_the_cards_memory(emulated_gpu, monkeypatch):
+    split = make_split(device="gpu")
+    monkeypatch.setattr(emulated_gpu.cuda.runtime, "memGetInfo", lambda: (500_000, 500_000))
+    assert Knn().gpu_obstacle(split, 10) is None
+    assert "no room" in Svm().gpu_obstacle(split, 10)
 
 
 def test_memory_follows_the_method():

@@ -4,13 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from genesift.models.scaling import Scaling
 from scipy import sparse
 
 from genesift import mrmr
+from genesift.arrays import dense
+from genesift.data.scaling import Scaling
+from genesift.device import namespace
 from genesift.models.base import Split
+from genesift.models.inputs import scaled_blocks
 from genesift.models.registry import make_model
 from genesift.ranking.binning import Binning
+from genesift_kernels.device import to_host
+from genesift_kernels.mutual_info import gpu_packing
 
 Y = np.arange(120) % 2
 
@@ -59,6 +64,35 @@ def test_the_marker_is_ranked_first_and_used(disguise, form):
         np.testing.assert_allclose(saved, scores, atol=0.01)
 
 
+@pytest.mark.parametrize(("disguise", "form"), [("offset", np.asarray), ("wild", sparse.csr_array)])
+def test_a_network_sees_the_marker_too(disguise, form):
+    split, model = split_of(form(table(disguise))), make_model("mlp")
+    scores = model.scores(split, np.array([3]))[0]
+    assert np.mean(scores.argmax(1) == Y[80:]) >= 0.92
+    saved = model.predict(model.fit(split, 3), split.block(split.test, 3), "cpu")
+    np.testing.assert_allclose(saved, scores, atol=0.01)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("disguise", DISGUISES)
+@pytest.mark.parametrize(
+    "device", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)], indirect=True
+)
+def test_a_card_bins_and_scales_as_the_cpu_does(device, disguise, form, monkeypatch):
+    monkeypatch.setattr(gpu_packing, "_CELLS_AT_ONCE", 3 * len(Y))
+    split = split_of(form(table(disguise)))
+    rows, names = np.random.default_rng(0).permutation(len(Y))[:100], range(split.X.shape[1])
+    for binning in Binning(), Binning(binning="quantile", bins=5):
+        found, expected = (
+            binning.planes(split.X, rows, names, xp) for xp in (namespace(device), np)
+        )
+        for part, reference in zip(found, expected, strict=True):
+            np.testing.assert_array_equal(to_host(part), reference)
+    found, expected = (scaled_blocks(replace(split, device=d), 3) for d in (device, "cpu"))
+    for part, reference in zip(found, expected, strict=True):
+        np.testing.assert_allclose(part.get(), dense(reference), rtol=1e-4, atol=1e-4)
+
+
 def test_a_tiny_unit_does_not_hide_a_column_that_is_mostly_zero():
     X = sparse.csr_array(np.array([[0.0], [0], [0], [2], [4]]) * 1e-30)
     scaled = Scaling.fit(X, repair=True).apply(X).toarray().ravel()
@@ -74,7 +108,7 @@ def test_ordinary_and_mostly_zero_columns_are_cut_at_their_mean_and_deviation():
     rng = np.random.default_rng(1)
     rare = with_wild(1e6)(rng.exponential(size=120) * (rng.random(120) < 0.3))
     X = np.column_stack([rng.normal(size=120), rng.lognormal(size=120), rare])
-    edges = Binning()._sd_edges(X, np.arange(120))
+    edges = Binning()._sd_edges(X, np.arange(120), np)
     np.testing.assert_allclose(edges[:, 1], X.mean(0) + X.std(0, ddof=1) / 2, rtol=1e-12)
     assert not len(Scaling.fit(X, repair=True).repairs.columns)
 

@@ -1,11 +1,15 @@
 """A GPU trains folds and sizes side by side, and must learn what the CPU learns one at a time."""
 
+import jax
 import numpy as np
 import pytest
 from scipy import sparse
 
 from genesift import InputError, ifs
-from genesift.models.neural import network, trainer
+from genesift.execution import padding
+from genesift.models.base import Split
+from genesift.models.neural import programs
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
 from genesift.models.neural.degnet import DEGnet
 from genesift.models.neural.lstm import Lstm
@@ -26,15 +30,14 @@ def table():
 
 @on_a_gpu
 def test_a_whole_sweep_finds_the_same(jax_device, monkeypatch):
-    # Room for two sizes at a time, so that the last batch is filled up; and more folds than
-    # host arrays, so that those are used again.
-    monkeypatch.setattr(network, "_GPU_WEIGHT_ROWS", 2 * 6 * 30)
-    models = [Lstm(small_table_steps=64, learning_rate=0.01), "svm"]
+    # Room for two sizes at a time, so that the last call is filled up.
+    monkeypatch.setattr(padding, "WEIGHT_ROWS", 2 * 30)
+    models = [Lstm(small_table_steps=64, learning_rate=0.01), "svm", "logistic", "bayes"]
     found, expected = (
         ifs(*table(), models, sizes=[3, 4, 9, 20, 30], folds=6, device=device)
         for device in (jax_device, "cpu")
     )
-    assert found.devices == dict.fromkeys(["ranking", "lstm", "svm"], "gpu")
+    assert found.devices == dict.fromkeys(["ranking", "lstm", *models[1:]], "gpu")
     assert found.ranking.equals(expected.ranking)
     for name, model in found.models.items():
         assert model.scores == pytest.approx(expected.models[name].scores, abs=5e-3)
@@ -48,21 +51,40 @@ def test_a_whole_sweep_finds_the_same(jax_device, monkeypatch):
 def test_the_expression_networks_learn_the_same(jax_device, module, shape):
     inputs, rows = np.random.default_rng(0).random((40, *shape), np.float32), np.arange(40)
     folds = [
-        trainer.Examples(inputs, rows % 2, rows[cut:], rows[:cut], np.ones(2), seed=cut)
-        for cut in (8, 11)
+        Examples(inputs, rows % 2, rows[cut:], rows[:cut], np.ones(2), seed=cut) for cut in (8, 11)
     ]
-    training = trainer.Training(epochs=2, batch=16, learning_rate=0.01, epsilon=1e-4)
+    training = Training(epochs=2, batch=16, learning_rate=0.01, epsilon=1e-4)
     found, expected = (train_folds(module, folds, training, device=d) for d in (jax_device, "cpu"))
     for (_, scores), (_, reference) in zip(found, expected, strict=True):
         assert scores == pytest.approx(reference, abs=1e-3)
         assert np.ptp(scores[:, 1]) > 0
 
 
-def test_a_gpu_that_jax_cannot_use_is_refused_before_the_ranking(emulated_gpu, monkeypatch):
-    def no_backend(backend):
-        raise RuntimeError(f"Unknown backend {backend}")
+@on_a_gpu
+def test_narrow_gradients_and_momentum_learn_nearly_the_same(jax_device):
+    X, y = table()
+    split = Split(X, y, np.arange(60), np.arange(60, 90), np.arange(30), 3, device=jax_device)
+    model, sizes = Lstm(small_table_steps=64, learning_rate=0.01), np.array([4, 30])
+    expected = model.scores(split, sizes)
+    jax.config.update("jax_default_matmul_precision", None)
+    assert 0 < np.abs(model.scores(split, sizes) - expected).max() < 0.02
 
-    monkeypatch.setattr("jax.local_devices", no_backend)
+
+def test_where_only_cupy_has_a_card_auto_trains_on_the_cpu(emulated_gpu, monkeypatch, caplog):
+    cpus = [programs.jax_device("cpu")]
+
+    def only_cpus(backend):
+        if backend != "cpu":
+            raise RuntimeError(f"Unknown backend {backend}")
+        return cpus
+
+    monkeypatch.setattr(jax, "local_devices", only_cpus)
+    X, y = table()
+    found = ifs(X, y, Lstm(small_table_steps=8), sizes=[3], folds=2)
+    assert found.devices == {"ranking": "gpu", "lstm": "cpu"}
+    assert "'lstm' runs on the CPU: JAX finds no GPU" in caplog.text
+    assert len(found.models["lstm"].fitted.predict(X)) == len(y)
+    assert programs.network_device("auto") == "cpu"
     monkeypatch.setattr("genesift.execution.jobs.rank", None)
     with pytest.raises(InputError, match="JAX finds no GPU"):
-        ifs(*table(), "lstm", device="gpu")
+        ifs(X, y, "lstm", device="gpu")

@@ -1,7 +1,9 @@
+import gc
 from dataclasses import replace
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
@@ -9,7 +11,8 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from genesift.models.base import Split
-from genesift.models.neural import trainer
+from genesift.models.neural import programs, trainer
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.lstm import Lstm
 from genesift.models.neural.mlp import Mlp
 from genesift.models.neural.network import bucket
@@ -32,9 +35,8 @@ def split(n_train=100, seed=0):
 def test_a_size_learns_alike_whatever_its_padding_and_neighbours(model, jax_device):
     model = replace(model, batch=32, small_table_steps=256, learning_rate=0.004)
     fold, other = split(), split(n_train=50, seed=1)
-    together = model.scores_together(
-        [replace(other, device=jax_device), fold], np.array([5, 7, 20])
-    )[1]
+    on_device = [replace(one, device=jax_device) for one in (other, fold)]
+    together = model.scores_together(on_device, np.array([5, 7, 20]))[1]
     # `fit` pads nothing, and trains this fold and size alone.
     alone = model.predict(model.fit(fold, 7), fold.X[fold.test, :7], "cpu")
     assert together[1] == pytest.approx(alone, abs=1e-4)
@@ -104,8 +106,8 @@ class Linear(nn.Module):
 def test_the_trainer_equals_a_plain_loop():
     fold, weights = split(), np.array([0.5, 1.0, 1.5])
     params = Linear().init(jax.random.key(0), fold.X, False)["params"]
-    examples = trainer.Examples(fold.X, fold.y, fold.train, fold.test, weights, seed=0)
-    training = trainer.Training(epochs=3, batch=100, learning_rate=0.05)
+    examples = Examples(fold.X, fold.y, fold.train, fold.test, weights, seed=0)
+    training = Training(epochs=3, batch=100, learning_rate=0.05)
     start = jax.tree.map(lambda array: array[None], params)
     found = trainer.train(Linear(), [examples], training, start=start).scores[0]
 
@@ -121,6 +123,25 @@ def test_the_trainer_equals_a_plain_loop():
         params = optax.apply_updates(params, updates)
     expected = softmax(Linear().apply({"params": params}, fold.X[fold.test], False), axis=1)
     assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_long_training_is_cut_into_calls_without_changing_it(monkeypatch):
+    expected = Lstm().scores(split(), np.array([20]))
+    monkeypatch.setattr(trainer, "_CELLS_IN_ONE_CALL", 0)
+    assert Lstm().scores(split(), np.array([20])) == pytest.approx(expected, abs=1e-6)
+
+
+def test_programs_of_ever_new_shapes_are_let_go():
+    def total(power, values):
+        return jnp.sum(values**power)
+
+    def live_after(lengths):
+        for length in lengths:
+            assert programs.run(total, 2, (np.ones(length),), "cpu") == length
+        gc.collect()
+        return len(programs.jax_device("cpu").client.live_executables())
+
+    assert live_after(range(1, 10)) == live_after(range(10, 20))
 
 
 def test_few_buckets_cover_every_size():

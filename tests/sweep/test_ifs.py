@@ -14,7 +14,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import genesift
 from genesift import InputError, ifs
-from genesift.models.bayes import Bayes
 from genesift.sweep.study import prepare
 
 
@@ -163,20 +162,6 @@ def test_a_gram_matrix_that_cannot_fit_is_refused_before_ranking():
     with pytest.raises(InputError, match=r"'svm' on 500,000 rows would need [\d,.]+ GB"):
         ifs(X, X[:, 0] > 0.5, "svm", progress=lambda *step: stages.append(step))
     assert not stages
-
-
-@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("RESOURCE_EXHAUSTED: no room")])
-def test_running_out_of_memory_shrinks_the_batch(error):
-    class Cramped(Bayes):
-        batches_folds = True
-
-        def scores_together(self, splits, sizes):
-            if len(splits) * len(sizes) > 2:
-                raise error
-            return super().scores_together(splits, sizes)
-
-    X, y = table()
-    pd.testing.assert_frame_equal(ifs(X, y, Cramped()).curve, ifs(X, y, Bayes()).curve)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from genesift.arrays import Matrix, dense, is_sparse
 from genesift.data.repairs import BENT, NO_REPAIRS, SMALLEST_SPREAD, Repairs, spread_floor
 from genesift.data.wild import could_be_wild
 from genesift_kernels.columns.asinh import asinh, asinh_moments
+from genesift_kernels.device import array_module, on_gpu, to_host
 
 _USUAL_PEAK = (1.0, 8.0)
 """A mostly-zero column is left alone while its largest asinh lies here (1.2 to 1,500 raw)."""
@@ -30,8 +31,8 @@ class Scaling:
     """What is done first to the few columns that asinh would hide."""
 
     @classmethod
-    def fit(cls, block: Matrix, repair: bool = False) -> "Scaling":
-        """Fit on training rows × columns: dense, CSR or CSC."""
+    def fit(cls, block: Matrix, repair: bool = True) -> "Scaling":
+        """Fit on training rows × columns: dense on either device, CSR or CSC."""
         n_rows, n_columns = block.shape
         n_nonzero, least, greatest = _nonzeros_and_extremes(block)
         peak = np.arcsinh(np.maximum(-least, greatest), dtype=np.float64)
@@ -41,6 +42,8 @@ class Scaling:
         filled = 2 * n_nonzero > n_rows
         if is_sparse(block):
             mean, spread = asinh_moments(block[:, filled].toarray(order="C"))
+        elif on_gpu(block):
+            mean, spread = asinh_moments(block[:, np.flatnonzero(filled)])
         else:
             mean, spread = (moment[filled] for moment in asinh_moments(block))
         shift[filled], scale[filled] = mean, (spread > 0) / np.maximum(spread, spread_floor(mean))
@@ -55,10 +58,17 @@ class Scaling:
         suspects = np.flatnonzero(is_suspect & (least < greatest))
         if not len(suspects):
             return cls(shift, scale)
-        repairs = Repairs.fit(dense(block[:, suspects]), suspects)
-        mended = cls.fit(repairs.apply(dense(block[:, repairs.columns])))
+        repairs = Repairs.fit(to_host(dense(block[:, suspects])), suspects)
+        mended = cls.fit(repairs.apply(to_host(dense(block[:, repairs.columns]))), False)
         shift[repairs.columns], scale[repairs.columns] = mended.shift, mended.scale
         return cls(shift, scale, repairs)
+
+    @property
+    def moves_zeros(self) -> np.ndarray:
+        """Per column, whether a zero may become another value."""
+        moves = self.shift != 0
+        moves[self.repairs.columns] = True
+        return moves
 
     def state(self) -> dict[str, np.ndarray]:
         """The arrays that `from_state` reads. Repairs are stored only if there are any."""
@@ -72,18 +82,18 @@ class Scaling:
         return cls(state["shift"], state["scale"], Repairs(*parts))
 
     def apply(self, block: Matrix) -> Matrix:
-        """The transformed block as float32. A CSR or CSC block keeps its format."""
+        """The transformed block as float32. It keeps its device, and its format if sparse."""
         mended = self.repairs.columns
         if not is_sparse(block):
-            values = asinh(block)
-            values[:, mended] = asinh(self.repairs.apply(block[:, mended]))
-            values -= self.shift.astype(values.dtype)
-            values *= self.scale.astype(values.dtype)
+            xp, values = array_module(block), asinh(block)
+            if len(mended):
+                repairs = Repairs(*map(xp.asarray, self.repairs))
+                values[:, mended] = asinh(repairs.apply(block[:, mended])).astype(values.dtype)
+            values -= xp.asarray(self.shift.astype(values.dtype))
+            values *= xp.asarray(self.scale.astype(values.dtype))
             return values.astype(np.float32, copy=False)
 
-        shifted = self.shift != 0
-        shifted[mended] = True
-        values = asinh(block.data)
+        shifted, values = self.moves_zeros, asinh(block.data)
         scale = np.where(shifted, 0, self.scale).astype(values.dtype)
         by_row = block.format == "csr"
         values *= scale[block.indices] if by_row else scale.repeat(np.diff(block.indptr))
@@ -105,7 +115,8 @@ class Scaling:
 def _nonzeros_and_extremes(block: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per column, the number of non-zero cells, the least value and the greatest."""
     if not is_sparse(block):
-        return np.count_nonzero(block, axis=0), block.min(axis=0), block.max(axis=0)
+        n_nonzero = array_module(block).count_nonzero(block, axis=0)
+        return to_host(n_nonzero), to_host(block.min(axis=0)), to_host(block.max(axis=0))
     block = block.tocsc()
     counts, (least, greatest) = np.diff(block.indptr), np.zeros((2, block.shape[1]))
     stored = np.flatnonzero(counts)

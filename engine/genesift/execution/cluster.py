@@ -4,7 +4,7 @@ import logging
 import pickle
 import threading
 import uuid
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError
 from genesift.execution.problem import Problem
-from genesift.execution.runner import Done, Job, execute
+from genesift.execution.runner import Done, Job, Queue, execute
 from genesift.host import bounded, bounded_from_start
 from genesift.options.sweep import OnDevice
 
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 2**28
 """dask cannot send a message of 2 GB, so a large problem is sent in chunks."""
-_ONE_JOB_AT_A_TIME = threading.Lock()
+_UNPICKLING, _CARD, _CORES = threading.Lock(), threading.Lock(), threading.Lock()
 
 
 class _ProblemChunk(WorkerPlugin):
@@ -62,21 +62,23 @@ def _work(
     """Run one job on the cores that the worker was given, or on `threads` if those are fewer."""
     worker = get_worker()
     cores = min(worker.state.nthreads, threads or worker.state.nthreads)
-    with _ONE_JOB_AT_A_TIME:
+    with _UNPICKLING:
         parts: list[Any] = [worker.plugins[name] for name in chunks]
         if parts[0].problem is None:
             parts[0].problem = pickle.loads(b"".join(vars(part).pop("content") for part in parts))
-        try:
-            if resolve_device(device) == "gpu":
-                import jax
+    try:
+        if resolve_device(device) == job.device == "gpu":
+            import jax
 
-                # dask-cuda shows each worker every card, its own first.
-                jax.config.update("jax_cuda_visible_devices", "0")
-            # dask starts BLAS on one thread, so it is raised first.
-            with threadpool_limits(cores), bounded(cores), bounded_from_start():
+            # dask-cuda shows each worker every card, its own first.
+            jax.config.update("jax_cuda_visible_devices", "0")
+            with _CARD, bounded(cores):
                 return execute(job, parts[0].problem, device)
-        except (InputError, MemoryError) as error:
-            return error  # raising it here would print a traceback in the worker's log
+        # dask starts BLAS on one thread, so it is raised first.
+        with _CORES, threadpool_limits(cores), bounded(cores), bounded_from_start():
+            return execute(job, parts[0].problem, device)
+    except (InputError, MemoryError) as error:
+        return error  # raising it here would print a traceback in the worker's log
 
 
 @dataclass(frozen=True)
@@ -87,23 +89,28 @@ class OnCluster:
     chunks: list[str]
     where: OnDevice
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Done]]:
-        """Keep one job on each worker: the costliest, among those it has compiled for if any."""
-        waiting = sorted(jobs, key=lambda job: -job.cost)
+    @property
+    def device(self) -> DeviceChoice:
+        return self.where.device
+
+    def run(self, jobs: Sequence[Job], waiting: Callable[[], None]) -> Generator[tuple[Job, Done]]:
+        """Keep one job on each worker's cores, and one on its card."""
+        queues = {device: Queue(jobs, device) for device in {job.device for job in jobs}}
         running: dict[Any, tuple[Job, str]] = {}
-        compiled: dict[str, Hashable] = {}
         try:
             finished: list[tuple[Job, Done]] = []
-            while waiting or running:
-                busy = {worker for _, worker in running.values()}
-                for worker in sorted(self.client.nthreads().keys() - busy)[: len(waiting)]:
-                    job = _next_job(waiting, compiled, worker)
-                    waiting.remove(job)
-                    compiled[worker] = job.shape
-                    running[self._submit(job, worker)] = job, worker
+            while running or any(queue.jobs for queue in queues.values()):
+                workers = self.client.nthreads().keys()
+                for device, queue in queues.items():
+                    busy = {worker for job, worker in running.values() if job.device == device}
+                    for worker in sorted(workers - busy)[: len(queue.jobs)]:
+                        job = queue.take(worker)
+                        running[self._submit(job, worker)] = job, worker
                 # Only now, so that the workers are busy while the checkpoints are written.
                 yield from finished
                 finished = [(running.pop(f)[0], _outcome(f)) for f in self._finished(list(running))]
+                if not finished:
+                    waiting()
             yield from finished
         finally:
             for future in running:
@@ -122,12 +129,6 @@ class OnCluster:
         with self.client.as_current(), suppress(TimeoutError):
             wait(futures, timeout=1, return_when="FIRST_COMPLETED")
         return [future for future in futures if future.done()]
-
-
-def _next_job(waiting: list[Job], compiled: dict[str, Hashable], worker: str) -> Job:
-    taken = set(compiled.values())
-    own = (job for job in waiting if worker in compiled and job.shape == compiled[worker])
-    return next(own, None) or next((job for job in waiting if job.shape not in taken), waiting[0])
 
 
 def _outcome(future: Any) -> Done:

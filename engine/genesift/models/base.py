@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from genesift.arrays import Matrix, dense, is_sparse
 from genesift.device import Device
+from genesift_kernels.columns.resident import fits
 
 State = dict[str, np.ndarray]
 """A fitted model: plain numeric arrays, so that loading one runs no code."""
@@ -124,11 +125,23 @@ class Model(ABC):
             device=device,
             repair=bool(state.get("repair")),
         )
+        if device == "gpu" and self.gpu_obstacle(split, size):
+            split = replace(split, device="cpu")
         return self.scores(split, np.array([size]))[0]
 
     def memory(self, split: Split, size: int) -> int:
-        """Roughly the bytes that scoring up to `size` needs, beyond the matrix itself."""
+        """Roughly the host's bytes that scoring up to `size` needs, beyond the matrix itself."""
         return 4 * split.X.shape[0] * size
+
+    def card_memory(self, split: Split, size: int) -> int:
+        """The same on a card, where columns are dense: they, and the copies that scaling makes."""
+        return (16 + split.X.dtype.itemsize) * split.X.shape[0] * size
+
+    def gpu_obstacle(self, split: Split, size: int) -> str | None:
+        """Why a model that `uses_gpu` cannot do so on this input, if it cannot."""
+        if fits(split.X, needed := self.card_memory(split, size)):
+            return None
+        return f"the GPU has no room for the matrix and another {needed / 1e9:,.1f} GB"
 
     def check(self, split: Split, size: int) -> None:  # noqa: B027
         """Raise `InputError`, before any work, if the model cannot run on this input."""

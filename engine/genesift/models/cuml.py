@@ -1,7 +1,7 @@
 """cuML's forest and SVM, fitted for each size on a GPU."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, ClassVar
@@ -18,6 +18,7 @@ from genesift.models.inputs import scaled_blocks
 
 @dataclass(frozen=True)
 class _Cuml(Model):
+    version: ClassVar[int] = 2
     uses_gpu: ClassVar[bool] = True
 
     @abstractmethod
@@ -27,7 +28,7 @@ class _Cuml(Model):
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
         # A saved model comes here on any machine, with no sweep's check before it.
         self.check(split, sizes[-1])
-        train, test = map(dense, scaled_blocks(split, sizes[-1]))
+        train, test = map(dense, scaled_blocks(replace(split, device="cpu"), sizes[-1]))
         subsets = ((train[:, :size].copy(), test[:, :size].copy()) for size in sizes)
         return np.stack([classify(self._estimator(own), split, own, new) for own, new in subsets])
 

@@ -11,6 +11,7 @@ from genesift.models.base import Model, Split
 from genesift.models.checks import require_count
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import over_all_classes
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.distances.neighbours import add_and_vote
 from genesift_kernels.linear.products import padded
 
@@ -20,6 +21,8 @@ _COLUMNS_AT_ONCE = 128
 
 @dataclass(frozen=True)
 class Knn(Model):
+    """Votes of the nearest training rows, by Euclidean distance."""
+
     name: ClassVar[str] = "knn"
     version: ClassVar[int] = 2
     all_sizes: ClassVar[bool] = True
@@ -56,6 +59,7 @@ class Knn(Model):
         n_neighbours = min(int(self.n_neighbours), len(labels))
         votes = []
         for start in range(0, sizes[-1], _COLUMNS_AT_ONCE):
+            stop_if_cancelled()
             stop = min(start + _COLUMNS_AT_ONCE, sizes[-1])
             wanted = sizes[(start < sizes) & (sizes <= stop)]
             stops = np.union1d(wanted, stop) - start

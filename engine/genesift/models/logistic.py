@@ -14,16 +14,20 @@ from genesift.device import Device
 from genesift.host import shared_pools
 from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
-from genesift.models.inputs import block_bytes, ranked_block, scaled_blocks
+from genesift.models.inputs import block_bytes, fold_scaling, gathered, scaled_blocks
 from genesift.models.probabilities import over_all_classes
+from genesift_kernels.device import Array, array_module, on_gpu, to_host
 from genesift_kernels.linear.newton import Objective, log_probabilities
 from genesift_kernels.linear.products import LANES
 
 
 @dataclass(frozen=True)
 class Logistic(Model):
+    """Solves sixteen nested subsets at a time, starting from the one before, on either device."""
+
     name: ClassVar[str] = "logistic"
     version: ClassVar[int] = 2
+    uses_gpu: ClassVar[bool] = True
 
     penalty: float = 2.0
     """Scikit-learn's C is 1 / (penalty × √rows), so that one value suits small and large tables."""
@@ -41,12 +45,12 @@ class Logistic(Model):
         return np.concatenate(batches)
 
     def fit(self, split: Split, size: int) -> State:
-        train = ranked_block(split, split.train, size)
-        scaling = Scaling.fit(train, split.repair)
+        train = gathered(split, split.train, split.order[:size])
+        scaling = fold_scaling(split, size, train)
         (coefficients,) = self._path(split, scaling.apply(train), np.array([size]))
         return {
             **scaling.state(),
-            "coefficients": coefficients[:, 0],
+            "coefficients": to_host(coefficients[:, 0]),
             "present": np.unique(split.labels),
             "n_classes": np.array(split.n_classes),
         }
@@ -60,39 +64,43 @@ class Logistic(Model):
         vectors = (2048 + 64 * LANES * split.n_classes) * (len(split.train) + size)
         return 4 * block_bytes(split, size) + vectors
 
-    def _path(self, split: Split, train: Matrix, sizes: np.ndarray) -> Iterator[np.ndarray]:
+    def _path(self, split: Split, train: Matrix, sizes: np.ndarray) -> Iterator[Array]:
         """Coefficients, logits × sizes × (1 + columns), for one batch of sizes after another."""
         present, labels = np.unique(split.labels, return_inverse=True)
         weights = split.class_weights()[split.labels] / (self.penalty * np.sqrt(len(labels)))
-        design = _after_ones(train)
-        last = np.zeros((len(present) if len(present) > 2 else 1, 1), np.float32)
+        xp, design = array_module(train), _after_ones(train)
+        labels, weights = xp.asarray(labels), xp.asarray(weights.astype(np.float32))
+        last = xp.zeros((len(present) if len(present) > 2 else 1, 1), np.float32)
         # A batch costs as much as its largest size, so the short batch comes first.
         for widths in np.split(1 + sizes, range(len(sizes) % LANES or LANES, len(sizes), LANES)):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
+            if on_gpu(block):  # CuPy would copy a slice for every product.
+                block = xp.ascontiguousarray(block)
             by_row = block.tocsr() if is_sparse(block) else block
-            objective = Objective(by_row, block.T, labels, weights.astype(np.float32), widths)
+            objective = Objective(by_row, block.T, labels, weights, widths)
             # Idle BLAS threads spin, which would slow the threads of the sparse products.
             with shared_pools(1) if is_sparse(block) else nullcontext():
-                last = np.pad(last, [(0, 0), (0, widths[-1] - last.shape[1])])
+                last = xp.pad(last, [(0, 0), (0, int(widths[-1]) - last.shape[1])])
                 coefficients = objective.solve(last)
             last = coefficients[:, -1]
             yield coefficients
 
 
 def _after_ones(block: Matrix) -> Matrix:
-    ones = np.ones((block.shape[0], 1), np.float32)
+    xp = array_module(block)
+    ones = xp.ones((block.shape[0], 1), np.float32)
     if is_sparse(block):
         return sparse.hstack([sparse.csc_array(ones), block], format="csc")
-    return np.hstack([ones, block])
+    return xp.hstack([ones, block])
 
 
 def _probabilities(
-    coefficients: np.ndarray, scaled: Matrix, present: np.ndarray, n_classes: int
+    coefficients: Array, scaled: Matrix, present: np.ndarray, n_classes: int
 ) -> np.ndarray:
     n_logits, n_sizes, width = coefficients.shape
     flat = coefficients.reshape(-1, width)
     logits = flat[:, :1] + flat[:, 1:] @ scaled[:, : width - 1].T
-    logs = log_probabilities(logits.reshape(n_logits, n_sizes, -1).astype(np.float64))
+    logs = log_probabilities(to_host(logits).reshape(n_logits, n_sizes, -1).astype(np.float64))
     probabilities = np.exp(np.moveaxis(logs, 0, -1))
     if len(present) == 1:
         probabilities = np.ones_like(probabilities[..., :1])

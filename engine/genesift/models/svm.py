@@ -11,12 +11,12 @@ from scipy import sparse
 
 from genesift.arrays import Matrix, is_sparse
 from genesift.device import Device, namespace
-from genesift.errors import InputError
 from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
-from genesift_kernels.device import free_memory
+from genesift_kernels.cancelling import stop_if_cancelled
+from genesift_kernels.device import to_host
 from genesift_kernels.distances.rbf import Kernel, optimise_pairs
 from genesift_kernels.linear.products import add_product, padded
 
@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Svm(Model):
+    """An RBF support vector machine; one against one for more than two classes."""
+
     name: ClassVar[str] = "svm"
     version: ClassVar[int] = 2
     uses_gpu: ClassVar[bool] = True
@@ -72,18 +74,14 @@ class Svm(Model):
     def memory(self, split: Split, size: int) -> int:
         return 4 * block_bytes(split, size) + (_gram_bytes(split) if split.device == "cpu" else 0)
 
-    def check(self, split: Split, size: int) -> None:
-        if split.device == "gpu" and _gram_bytes(split) > (free := free_memory(namespace("gpu"))):
-            raise InputError(
-                f"model 'svm' would need {_gram_bytes(split) / 1e9:,.1f} GB on the GPU, but "
-                f"{free / 1e9:,.1f} GB are free; use another model, fewer rows or device 'cpu'"
-            )
+    def card_memory(self, split: Split, size: int) -> int:
+        return super().card_memory(split, size) + _gram_bytes(split)
 
     def _kernels(self, split: Split, sizes: np.ndarray) -> Iterator[Kernel]:
         """Each size's kernel: training rows × (training rows, then test rows)."""
         xp = namespace(split.device)
         train, test = scaled_blocks(split, sizes[-1])
-        stack = sparse.vstack if is_sparse(train) else np.vstack
+        stack = sparse.vstack if is_sparse(train) else xp.vstack
         n_train, n_rows = len(split.train), len(split.train) + len(split.test)
         gram = xp.zeros((n_train, padded(n_rows)), np.float32)
         norms, total = np.zeros(n_rows), 0.0
@@ -93,8 +91,8 @@ class Svm(Model):
                 own = train[:, columns]
                 both = stack([own, test[:, columns]])
                 add_product(gram, own, both)
-                norms += (both**2).sum(axis=1)
-                total += own.sum(dtype=np.float64)
+                norms += to_host((both**2).sum(axis=1))
+                total += float(own.sum(dtype=np.float64))
             spread = norms[:n_train].mean() - (total / n_train) ** 2 / size
             gamma = self.gamma_factor / spread if spread > 0 else 1
             yield Kernel(gram, xp.asarray(norms.astype(np.float32)), np.float32(gamma))
@@ -116,6 +114,7 @@ class _Machine:
         decision = kernel.combine(self.rows[support], self.weights[support])
         recent = support[:0]
         for _ in range(_MOST_ROUNDS):
+            stop_if_cancelled()
             residuals = self.signs - decision[self.rows]
             rising = np.where(self.weights < self.high, residuals, -np.inf)
             falling = np.where(self.weights > self.low, residuals, np.inf)

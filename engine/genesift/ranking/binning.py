@@ -1,6 +1,7 @@
 """Cutting each column into a few states."""
 
 from collections.abc import Iterator
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from genesift.arrays import Matrix, is_sparse
 from genesift.data.wild import could_be_wild, tame_range
 from genesift.errors import InputError
 from genesift.options.ranking import BinningOptions
+from genesift_kernels.memo import sharing
+from genesift_kernels.mutual_info.gpu_packing import has_room
 from genesift_kernels.mutual_info.packing import pack, summarize
 from genesift_kernels.mutual_info.planes import MOST_STATES, Planes
 
@@ -18,25 +21,49 @@ _BLOCK_CELLS = 2**23
 class Binning(BinningOptions):
     """Cuts columns into states, as `BinningOptions` describes."""
 
-    def planes(self, X: Matrix, rows: np.ndarray, names: pd.Index) -> Planes:
-        """The states of these rows, with cuts that depend on no other row."""
+    def planes(self, X: Matrix, rows: np.ndarray, names: pd.Index, xp: ModuleType = np) -> Planes:
+        """The states of some rows, with cuts that depend on no other row.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_rows, n_features)
+            On the host.
+        rows : ndarray of int
+        names : Index of shape (n_features,)
+            For error messages.
+        xp : module
+            NumPy, or CuPy to bin on the card. A matrix that is too large for it is binned here.
+
+        Returns
+        -------
+        Planes
+            Of `xp`'s arrays, with the same bits on either device.
+        """
         if is_sparse(X) and not X.has_sorted_indices:
             X = X.sorted_indices()
+        where = xp if xp is not np and has_room(X) else np
+        with sharing():
+            return pack(X, rows, *self._edges(X, rows, names, where), where).to(xp)
+
+    def _edges(
+        self, X: Matrix, rows: np.ndarray, names: pd.Index, xp: ModuleType
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each cut's column and value."""
         if self.binning == "sd":
-            return pack(X, rows, *_listed(self._sd_edges(X, rows)))
+            return _listed(self._sd_edges(X, rows, xp))
         columns, edges = [], []
         for start, values in _sorted_columns(X, rows):
             listed = _listed(self._ranked_edges(values, names[start:]))
             columns.append(start + listed[0])
             edges.append(listed[1])
-        return pack(X, rows, np.concatenate(columns), np.concatenate(edges))
+        return np.concatenate(columns), np.concatenate(edges)
 
-    def _sd_edges(self, X: Matrix, rows: np.ndarray) -> np.ndarray:
-        total, _, least, greatest, n_zero = summarize(X, rows)
+    def _sd_edges(self, X: Matrix, rows: np.ndarray, xp: ModuleType) -> np.ndarray:
+        total, _, least, greatest, n_zero = summarize(X, rows, xp=xp)
         mean = total / len(rows)
         # A power of two rounds nothing, and keeps the squares of extreme values in range.
         scale = np.ldexp(1.0, -np.frexp(np.maximum(-least, greatest))[1].clip(-1000, 1000))
-        _, squares, second, second_last, _ = summarize(X, rows, mean, scale, least, greatest)
+        _, squares, second, second_last, _ = summarize(X, rows, mean, scale, least, greatest, xp)
         deviation = np.sqrt(squares / max(len(rows) - 1, 1))
         reach = self.width * deviation / scale
         furthest = np.maximum(mean * scale - least * scale, greatest * scale - mean * scale)

@@ -10,7 +10,8 @@ from genesift.arrays import Matrix, dense, is_sparse
 from genesift.data.scaling import Scaling
 from genesift.device import Device, namespace
 from genesift_kernels.columns.gather import gather_columns
-from genesift_kernels.device import Array, array_module, free_memory
+from genesift_kernels.columns.resident import fits, gather_dense
+from genesift_kernels.device import Array, array_module, on_gpu
 from genesift_kernels.linear.products import times_vectors
 
 _BLOCK_CELLS = 1 << 22
@@ -33,14 +34,15 @@ class ScaledColumns:
     @classmethod
     def of(cls, X: Matrix, rows: np.ndarray, device: Device = "cpu") -> "ScaledColumns":
         """These rows of `X`. They stay on the host if the device has no room for them."""
-        block = gather_columns(X, rows, np.arange(X.shape[1])) if is_sparse(X) else X[rows]
-        scaling = Scaling.fit(block, repair=True)
-        values, xp = scaling.apply(block).T, namespace(device)
-        if xp is not np and 8 * len(rows) * X.shape[1] < free_memory(xp):
-            on_card = xp.empty(values.shape, xp.float32)
-            for part in _parts(values):
-                on_card[part] = xp.asarray(dense(values[part]))
-            values = on_card
+        columns, xp = np.arange(X.shape[1]), namespace(device)
+        if xp is not np and fits(X, 4 * X.dtype.itemsize * len(rows) * len(columns)):
+            block = gather_dense(X, rows, columns)
+        else:
+            block = gather_columns(X, rows, columns) if is_sparse(X) else X[rows]
+        scaling = Scaling.fit(block)
+        values = scaling.apply(block).T
+        if on_gpu(values):
+            values = xp.ascontiguousarray(values)
         return cls(values, scaling.scale != 0)
 
     @property

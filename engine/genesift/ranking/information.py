@@ -48,7 +48,7 @@ def mutual_information(
     matrix, names = as_matrix(X)
     n, side = len(names), _TILE[where]
     with _in_memory(n) if out is None else _on_disk(Path(out), names, settings) as result:
-        planes = settings.planes(matrix, np.arange(matrix.shape[0]), names).to(xp)
+        planes = settings.planes(matrix, np.arange(matrix.shape[0]), names, xp)
         fixed, columns = FixedPoint.fitting(planes, xp), xp.arange(n, dtype=xp.int64)
         spans = [slice(start, start + side) for start in range(0, n, side)]
         tiles = list(combinations_with_replacement(spans, 2))

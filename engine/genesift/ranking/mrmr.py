@@ -28,7 +28,7 @@ class Mrmr(MrmrOptions, Binning, Ranker):
 
     def _rank(self, training: Training) -> Ranking:
         xp = namespace(training.device)
-        planes = self.planes(training.X, training.rows, training.names)
+        planes = self.planes(training.X, training.rows, training.names, xp)
         varies = to_host(planes.varying())
         candidates = training.candidates(varies)
         n_picks = min(training.top, len(candidates))
@@ -38,7 +38,7 @@ class Mrmr(MrmrOptions, Binning, Ranker):
         labels = Planes.from_codes(training.codes, planes.rows).to(xp)
         columns, given = xp.asarray(candidates), xp.asarray(training.always)
         found, done = xp.zeros((3, n_picks), xp.int64), 0
-        for picks in select(planes.to(xp), labels, columns, given, n_picks, fixed, offset):
+        for picks in select(planes, labels, columns, given, n_picks, fixed, offset):
             found[:, done : done + picks.shape[1]] = picks
             done += picks.shape[1]
             # Work is counted in pairs, of which later picks leave fewer.

@@ -20,7 +20,7 @@ class Relevance(Binning, Ranker):
 
     def _rank(self, training: Training) -> Ranking:
         xp, labels = namespace(training.device), training.codes.astype(np.int64)
-        planes = self.planes(training.X, training.rows, training.names).to(xp)
+        planes = self.planes(training.X, training.rows, training.names, xp)
         fixed, varies = FixedPoint.fitting(planes, xp), to_host(planes.varying())
         candidates = training.candidates(varies)
 

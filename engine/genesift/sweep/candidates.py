@@ -14,7 +14,7 @@ from genesift.evaluation.estimate import best_index
 from genesift.evaluation.metrics import curves
 from genesift.execution.checkpoints import Checkpoints
 from genesift.execution.compute import runner_for
-from genesift.execution.engine import Engine
+from genesift.execution.engine import Engine, Scoring
 from genesift.models.fitted import Fitted
 from genesift.options.sweep import Compute
 from genesift.progress import Progress
@@ -75,26 +75,15 @@ class Candidates:
 
     def curves(self) -> dict[tuple[str, str], Curve]:
         """The two passes of the search, for every pair of a ranker and a model."""
-        pairs = ((ranker, model) for ranker in self.rankings for model in self.study.models)
-        return {pair: self._two_passes(*pair) for pair in pairs}
+        return {
+            (ranker, model): curve
+            for ranker in self.rankings
+            for model, curve in self._two_passes(ranker).items()
+        }
 
-    def curve(self, ranker: str, model: str, sizes: np.ndarray, search_pass: int = 1) -> Curve:
+    def curve(self, ranker: str, model: str, sizes: np.ndarray) -> Curve:
         """Cross-validate exactly these ascending sizes. Size 0 is the `always` columns alone."""
-        study, rankings = self.study, self.rankings[ranker]
-        orders = rankings.by_fold or [rankings.order] * len(study.problem.folds)
-        stage = model if len(self.rankings) == 1 else f"{model} after {ranker}"
-        if search_pass == 2 or sizes[-1] == 0:
-            stage += ", around the best" if sizes[-1] else ", covariates alone"
-        scores = _engine_for(ranker, study, self.engine).score(
-            model,
-            study.models[model],
-            len(study.always) + sizes,
-            [np.r_[study.always, order] for order in orders],
-            stage,
-        )
-        metrics = curves(study.truth, scores, study.positive)
-        table = pd.DataFrame({"size": sizes, **metrics, "search_pass": search_pass})
-        return self._with_best(table, scores)
+        return self._one_pass(ranker, {model: sizes})[model]
 
     def columns(self, candidate: Candidate) -> np.ndarray:
         """A candidate's features, as positions: the `always` columns, then the ranked ones."""
@@ -112,17 +101,43 @@ class Candidates:
                 fitted[one] = Fitted(model, state, intake, study.labels.classes)
         return fitted
 
-    def _two_passes(self, ranker: str, name: str) -> Curve:
-        model, search = self.study.models[name], self.study.search
-        sizes = first_sizes(search, model, self.study.largest)
-        first = self.curve(ranker, name, sizes)
-        finer = second_pass(sizes, first.best, step_for(search, model))
-        if search.sizes is not None or not len(finer):
-            return first
-        second = self.curve(ranker, name, finer, search_pass=2)
-        table = pd.concat([first.table, second.table]).sort_values("size", ignore_index=True)
-        scores = np.insert(first.scores, sizes.searchsorted(finer), second.scores, axis=0)
-        return self._with_best(table, scores)
+    def _two_passes(self, ranker: str) -> dict[str, Curve]:
+        models, search = self.study.models, self.study.search
+        sizes = {name: first_sizes(search, models[name], self.study.largest) for name in models}
+        found = self._one_pass(ranker, sizes)
+        if search.sizes is not None:
+            return found
+        finer = {
+            name: second_pass(sizes[name], found[name].best, step_for(search, model))
+            for name, model in models.items()
+        }
+        finer = {name: own for name, own in finer.items() if len(own)}
+        for name, second in self._one_pass(ranker, finer, search_pass=2).items():
+            first, places = found[name], sizes[name].searchsorted(finer[name])
+            table = pd.concat([first.table, second.table]).sort_values("size", ignore_index=True)
+            found[name] = self._with_best(table, np.insert(first.scores, places, second.scores, 0))
+        return found
+
+    def _one_pass(
+        self, ranker: str, sizes: dict[str, np.ndarray], search_pass: int = 1
+    ) -> dict[str, Curve]:
+        """The models go to the engine together, so that a card and the cores work at once."""
+        study, rankings = self.study, self.rankings[ranker]
+        ranked = rankings.by_fold or [rankings.order] * len(study.problem.folds)
+        orders, requests = [np.r_[study.always, order] for order in ranked], []
+        for name, own in sizes.items():
+            stage = name if len(self.rankings) == 1 else f"{name} after {ranker}"
+            if search_pass == 2 or own[-1] == 0:
+                stage += ", around the best" if own[-1] else ", covariates alone"
+            widths = len(study.always) + own
+            requests.append(Scoring(stage, name, study.models[name], widths, orders))
+        found = {}
+        scored = _engine_for(ranker, study, self.engine).score(*requests)
+        for (name, own), scores in zip(sizes.items(), scored, strict=True):
+            metrics = curves(study.truth, scores, study.positive)
+            table = pd.DataFrame({"size": own, **metrics, "search_pass": search_pass})
+            found[name] = self._with_best(table, scores)
+        return found
 
     def _with_best(self, table: pd.DataFrame, scores: np.ndarray) -> Curve:
         return Curve(table, scores, int(best_index(table[self.study.search.metric].to_numpy())))

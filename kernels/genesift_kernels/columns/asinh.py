@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from genesift_kernels.compiling import compiled
+from genesift_kernels.device import Array, array_module, on_gpu
 
 _MANTISSA_BITS = 52
 _LOWEST_MANTISSA = np.float64(math.sqrt(0.5)).view(np.int64)
@@ -17,18 +18,27 @@ _LOG_TWO = math.log(2)
 _SWAMPS_ONE = 1e9
 
 
-def asinh(values: np.ndarray) -> np.ndarray:
-    """`np.arcsinh` of finite values, to a few units in float64's last place."""
+def asinh(values: Array) -> Array:
+    """`np.arcsinh` of finite values, to a few units in float64's last place, on either device."""
+    if on_gpu(values):
+        return array_module(values).arcsinh(values)
     result = np.empty(values.shape, np.result_type(values.dtype, np.float32))
     _fill(values.ravel(), result.ravel())
     return result
 
 
-def asinh_moments(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def asinh_moments(block: Array) -> tuple[np.ndarray, np.ndarray]:
     """The mean and standard deviation of each column's asinh. A constant column's is exactly 0."""
     origin = asinh(block[0].astype(np.float64))
-    sums, squares = np.zeros((2, block.shape[1]))
-    _add_deviations(np.ascontiguousarray(block), origin, sums, squares)
+    if on_gpu(block):
+        deviations = asinh(block.astype(np.float64))
+        deviations -= origin
+        sums = deviations.sum(axis=0).get()
+        deviations *= deviations
+        squares, origin = deviations.sum(axis=0).get(), origin.get()
+    else:
+        sums, squares = np.zeros((2, block.shape[1]))
+        _add_deviations(np.ascontiguousarray(block), origin, sums, squares)
     offset = sums / len(block)
     return origin + offset, np.sqrt(np.maximum(squares / len(block) - offset**2, 0))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from genesift_kernels.cuda import launch
 from genesift_kernels.device import Array, free_memory
-from genesift_kernels.memo import remembered
+from genesift_kernels.memo import forget, remembered
 
 SOURCE = Path(__file__).with_name("columns.cu")
 BLOCK = 256
@@ -54,6 +54,9 @@ def gather_dense(X: Any, rows: np.ndarray, columns: np.ndarray) -> Array:
 
 def _uploaded(X: Any) -> list[Array]:
     xp = import_module("cupy")
+    # Folds that are prepared apart each have a matrix, and the card may not hold them all.
+    if 2 * free_memory(xp) < xp.cuda.runtime.memGetInfo()[1]:
+        forget(_uploaded)
     if isinstance(X, np.ndarray):
         return [xp.asarray(X, order="C")]
     return [xp.asarray(X.data), xp.asarray(X.indices, np.int32), xp.asarray(X.indptr, np.int64)]

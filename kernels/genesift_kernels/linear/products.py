@@ -45,7 +45,7 @@ def padded(n_rows: int) -> int:
 def add_product(total: Array, left: Any, right: Any) -> None:
     """Add `left @ right.T` to the first columns of `total`, whose width is `padded`.
 
-    `total` is a NumPy or CuPy array; the factors are dense or sparse, on the host. All are float32.
+    `total` is a NumPy or CuPy array; the factors are on its device or the host. All are float32.
     """
     if not on_gpu(total) and (sparse.issparse(left) or left.shape[1] < _FEWEST_FOR_BLAS):
         left = sparse.csr_array(left)
@@ -61,7 +61,7 @@ def add_product(total: Array, left: Any, right: Any) -> None:
 
 
 def dense_beside(array: Array, block: Any) -> Array:
-    """A host block as a dense array on the same device as `array`."""
+    """A block as a dense array on the same device as `array`."""
     return array_module(array).asarray(block.toarray() if sparse.issparse(block) else block)
 
 

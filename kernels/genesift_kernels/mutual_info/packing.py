@@ -1,13 +1,16 @@
-"""Streaming passes over a dense or CSR host matrix: column summaries, and packing into planes.
+"""Streaming passes over a dense or CSR matrix: column summaries, and packing into planes.
 
 Both read the chosen rows in place, and give the same bits for any layout and thread count.
+With CuPy as `xp` they run on the card, and give those bits too.
 """
 
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from genesift_kernels.compiling import compiled
+from genesift_kernels.mutual_info import gpu_packing
 from genesift_kernels.mutual_info.planes import Planes
 from genesift_kernels.threads import in_parts, parts_for, share
 
@@ -29,6 +32,7 @@ def summarize(
     scale: Any = 1.0,
     floor: Any = -np.inf,
     ceiling: Any = np.inf,
+    xp: ModuleType = np,
 ) -> Summary:
     """Per column: the sums of `(x - centre) * scale` and of its square, the least value above
     `floor`, the greatest below `ceiling`, and the number of zeros."""
@@ -38,7 +42,9 @@ def summarize(
     found = np.zeros((5, n_columns))
     found[2], found[3] = np.inf, -np.inf
     n_parts = n_blocks = _parts(X, rows)
-    if isinstance(X, np.ndarray):
+    if xp is not np:
+        gpu_packing.summarize(X, rows, given, found)
+    elif isinstance(X, np.ndarray):
         n_blocks *= -(-n_columns // (_DENSE_BLOCK * n_blocks))
         bounds = np.arange(n_blocks + 1) * n_columns // n_blocks
         in_parts(_summarize_dense, n_parts, X, rows, bounds, given, found)
@@ -113,7 +119,9 @@ def _summarize_sparse(
                 _include(np.float64(data[k]), np.uint64(indices[k]), given, found)
 
 
-def pack(X: Any, rows: np.ndarray, columns: np.ndarray, edges: np.ndarray) -> Planes:
+def pack(
+    X: Any, rows: np.ndarray, columns: np.ndarray, edges: np.ndarray, xp: ModuleType = np
+) -> Planes:
     """Cut column `columns[i]` at `edges[i]`; a value equal to an edge falls below it.
 
     The pairs are sorted, and every column has at least one edge.
@@ -123,12 +131,15 @@ def pack(X: Any, rows: np.ndarray, columns: np.ndarray, edges: np.ndarray) -> Pl
     before[offsets[:-1]], after[offsets[1:] - 1] = -np.inf, np.inf
     # Each edge's plane is the state on its far side from zero, so zeros set no bit.
     low, high = np.where(edges < 0, (before, edges), (edges, after))
-    bits = np.empty((len(edges), -(-len(rows) // 64)), np.uint64)
-    if isinstance(X, np.ndarray):
-        in_parts(_pack_dense, _parts(X, rows), X, rows, columns, low, high, bits)
-    else:
+    bits = xp.empty((len(edges), -(-len(rows) // 64)), np.uint64)
+    if not isinstance(X, np.ndarray):
         # With the emptiest rows side by side, more words are zero, and those are skipped.
         rows = rows[np.argsort(np.diff(X.indptr)[rows], kind="stable")]
+    if xp is not np:
+        gpu_packing.pack(X, rows, columns, low, high, bits)
+    elif isinstance(X, np.ndarray):
+        in_parts(_pack_dense, _parts(X, rows), X, rows, columns, low, high, bits)
+    else:
         cells = X.data, X.indices, X.indptr
         in_parts(_pack_sparse, _parts(X, rows), *cells, rows, offsets, low, high, bits)
     return Planes.from_bits(bits, offsets, rows)

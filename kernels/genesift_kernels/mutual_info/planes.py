@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genesift_kernels.device import Array
+from genesift_kernels.device import Array, array_module
 
 MOST_STATES = 256
 """Per feature; `mutual_info.cu` reserves a counter for each. Labels may have more."""
@@ -28,9 +28,10 @@ class Planes(NamedTuple):
     """The most planes that any column owns."""
 
     @classmethod
-    def from_bits(cls, bits: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> "Planes":
-        counts = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
-        return cls(bits, counts, offsets, rows, int(np.diff(offsets).max()))
+    def from_bits(cls, bits: Array, offsets: np.ndarray, rows: np.ndarray) -> "Planes":
+        xp = array_module(bits)
+        counts = xp.bitwise_count(bits).sum(axis=1, dtype=np.int64)
+        return cls(bits, counts, xp.asarray(offsets), rows, int(np.diff(offsets).max()))
 
     @classmethod
     def from_codes(cls, codes: np.ndarray, rows: np.ndarray) -> "Planes":

@@ -23,6 +23,8 @@ class Settings(NamedTuple):
     epsilon: float
     storage: Any
     """The dtype in which Adam's momentum and the masked gradients go through memory."""
+    padding: int
+    """Columns of zeros that are added to the inputs."""
 
 
 class State(NamedTuple):
@@ -71,6 +73,8 @@ def train_all(
         return _vmap(lambda size, state: train_one((size,), state, *fold), sizes, state)
 
     stacked = jax.tree.map(lambda *folds: jnp.stack(folds), *inputs)
+    if settings.padding:
+        stacked = jnp.pad(stacked, [(0, 0), (0, 0), (0, settings.padding)])
     return _vmap(train_fold, state, stacked, *rest)
 
 
@@ -111,7 +115,7 @@ def _train_one(
     test: jax.Array,
     seed: jax.Array,
 ) -> tuple[State, jax.Array]:
-    network, epsilon, storage = settings
+    network, epsilon, storage, _ = settings
     adam = optax.scale_by_adam(eps=epsilon, mu_dtype=storage)
     key, n_steps = jax.random.key(seed), len(steps.rate)
     first: Any = {}

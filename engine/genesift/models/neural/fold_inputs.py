@@ -1,65 +1,68 @@
 """The folds' scaled columns as networks train on them: dense, or sparse on a CPU."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
 from genesift.arrays import is_sparse
-from genesift.data.scaling import Scaling
 from genesift.models.base import Split
-from genesift.models.inputs import ranked_block
-from genesift.models.neural import programs
+from genesift.models.inputs import fold_scaling, gathered
 from genesift.models.neural.batches import Examples
 from genesift.models.neural.sparse_rows import SparseRows
 from genesift_kernels.columns.asinh import asinh
 from genesift_kernels.columns.scaled_rows import Selection, fill_dense, fill_sparse
 from genesift_kernels.linear.products import aligned_zeros
 
-_FILLING_THREADS = 4
-"""Enough to keep the link to a GPU busy. Each holds one fold's array on the host."""
 
-
-class DenseInputs:
-    """Fills a fold's array only while it trains, and hands the memory on to the next fold."""
+class FoldInputs:
+    """The first `width` ranked columns of some folds, on the card. CuPy hands them to JAX."""
 
     def __init__(self, splits: Sequence[Split], width: int) -> None:
         self._splits, self._width = splits, width
-        self.scalings = [Scaling.fit(ranked_block(split, split.train, width)) for split in splits]
+        self.scalings = [fold_scaling(split, width) for split in splits]
         self.fold_bytes = 4 * width * max(split.X.shape[0] for split in splits)
+
+    @contextmanager
+    def examples(self, folds: Sequence[int]) -> Iterator[list[Examples]]:
+        """The folds at these positions. Several threads may call this at once."""
+        with ExitStack() as stack:
+            splits = [self._splits[fold] for fold in folds]
+            inputs = [stack.enter_context(self._inputs(fold)) for fold in folds]
+            yield [
+                Examples(own, split.y, split.train, split.test, split.class_weights(), split.seed)
+                for own, split in zip(inputs, splits, strict=True)
+            ]
+
+    @contextmanager
+    def _inputs(self, fold: int) -> Iterator[Any]:
+        yield jnp.from_dlpack(self._scaled(fold))
+
+    def _scaled(self, fold: int) -> Any:
+        split = self._splits[fold]
+        rows, columns = np.arange(len(split.y)), split.order[: self._width]
+        return self.scalings[fold].apply(gathered(split, rows, columns))
+
+
+class DenseInputs(FoldInputs):
+    """On the host. A fold's array is filled only while it trains, and then used for the next."""
+
+    def __init__(self, splits: Sequence[Split], width: int) -> None:
+        super().__init__(splits, width)
         matrices = {id(split.X): split.X for split in splits if is_sparse(split.X)}
         self._asinh = {key: asinh(X.data) for key, X in matrices.items()}
         self._spare: list[np.ndarray] = []
 
     @contextmanager
-    def examples(self, folds: Sequence[int]) -> Iterator[list[Examples]]:
-        """The folds, on their device. Several threads may call this at once."""
-        if self._splits[0].device == "gpu":
-            with ThreadPoolExecutor(_FILLING_THREADS) as pool:
-                sent = list(pool.map(self._send, folds))
-            yield sent
-        else:
-            with ExitStack() as stack:
-                yield [stack.enter_context(self._on_host(fold)) for fold in folds]
-
-    def _send(self, fold: int) -> Examples:
-        with self._on_host(fold) as examples:
-            inputs = jnp.array(examples.inputs, device=programs.jax_device("gpu"))
-            return replace(examples, inputs=inputs.block_until_ready())
-
-    @contextmanager
-    def _on_host(self, fold: int) -> Iterator[Examples]:
+    def _inputs(self, fold: int) -> Iterator[Any]:
         try:
             buffer = self._spare.pop()
         except IndexError:
             # JAX would copy an array that is not aligned.
             buffer = aligned_zeros(self.fold_bytes // 4)
-        split, inputs = self._splits[fold], self._fill(fold, buffer)
-        yield Examples(inputs, split.y, split.train, split.test, split.class_weights(), split.seed)
+        yield self._fill(fold, buffer)
         self._spare.append(buffer)
 
     def _fill(self, fold: int, buffer: np.ndarray) -> Any:
@@ -73,6 +76,11 @@ class DenseInputs:
 
     def _selection(self, fold: int) -> Selection:
         split, scaling, X = self._splits[fold], self.scalings[fold], self._splits[fold].X
+        if len(scaling.repairs.columns):
+            # A selection knows no repairs, so it gets columns that are scaled already.
+            X, places = self._scaled(fold).tocsr(), np.arange(self._width, dtype=np.uint32)
+            shift, scale = np.zeros(self._width, X.dtype), np.ones(self._width, X.dtype)
+            return Selection(X.data, X.indices, X.indptr, places, shift, scale)
         places = np.full(X.shape[1], self._width, np.uint32)
         places[split.order[: self._width]] = np.arange(self._width)
         shift, scale = scaling.shift.astype(X.dtype), scaling.scale.astype(X.dtype)
@@ -80,13 +88,15 @@ class DenseInputs:
 
 
 class SparseInputs(DenseInputs):
+    """On the host, as `SparseRows`."""
+
     def __init__(self, splits: Sequence[Split], width: int) -> None:
         super().__init__(splits, width)
         matrices = {id(split.X): split.X for split in splits}
         counts = {key: np.bincount(X.indices, minlength=X.shape[1]) for key, X in matrices.items()}
         cells = max(
-            np.where(scaling.shift, len(split.y), counts[id(split.X)][split.order[:width]]).sum()
-            for split, scaling in zip(splits, self.scalings, strict=True)
+            np.where(own.moves_zeros, len(split.y), counts[id(split.X)][split.order[:width]]).sum()
+            for split, own in zip(splits, self.scalings, strict=True)
         )
         # A power of two, so that other folds seldom need another compile.
         self.fold_bytes = 8 << int(cells).bit_length()

@@ -40,8 +40,7 @@ def jax_device(device: Device) -> Any:
     except RuntimeError:
         cause = "".join(f" ({record.exc_info[1]})" for record in faults if record.exc_info)
         raise InputError(
-            f"JAX finds no {device.upper()}{cause}; install the cuda12 or cuda13 extra, "
-            "or use device 'cpu'"
+            f"JAX finds no {device.upper()}{cause}; the cuda12 or cuda13 extra installs its plugin"
         ) from None
     finally:
         start_up.removeFilter(is_harmless)

@@ -41,6 +41,7 @@ def train(
     training: Training,
     *,
     sizes: np.ndarray | None = None,
+    padding: int = 0,
     start: Params | None = None,
     device: Device = "cpu",
 ) -> Trained:
@@ -57,6 +58,8 @@ def train(
     folds : sequence of Examples
     training : Training
     sizes : ndarray of int32, optional
+    padding : int
+        Columns of zeros to add to the inputs.
     start : Params, optional
         Weights to continue from, with a leading axis of folds.
     device : {"cpu", "gpu"}
@@ -76,7 +79,8 @@ def train(
     # A sweep on a card is bound by memory traffic. JAX's own setting asks for full precision.
     config: Any = jax.config
     is_narrow = device == "gpu" and sizes is not None and not config.jax_default_matmul_precision
-    settings = adam.Settings(network, training.epsilon, jnp.bfloat16 if is_narrow else jnp.float32)
+    storage = jnp.bfloat16 if is_narrow else jnp.float32
+    settings = adam.Settings(network, training.epsilon, storage, padding)
     state = None if start is None else _at_rest(start, len(folds))
     arrays = sizes, inputs, steps, offsets, test, seeds
     # A call cannot be interrupted, but going on from one would cost a sweep another compile.

@@ -14,10 +14,11 @@ from genesift.data.expression import log_intensities
 from genesift.data.gathering import Wanted
 from genesift.data.intake import Intake
 from genesift.data.memory import from_expression
-from genesift.device import DeviceChoice, resolve_device
+from genesift.device import DeviceChoice
 from genesift.io.arrays import read_arrays, write_arrays
 from genesift.models.neural import trainer
 from genesift.models.neural.cnn import HeatmapCNN
+from genesift.models.neural.programs import network_device
 from genesift.options.data import Meaning, Scale, Scaled
 from genesift.studies.cnn.heatmaps import Heatmaps, colour_cells
 from genesift.studies.cnn.pca import Components
@@ -77,7 +78,7 @@ class HeatmapModel:
 
     def probabilities(self, inputs: Matrix, device: DeviceChoice) -> np.ndarray:
         """Samples × classes, for what `intake.take` returned."""
-        resolved = resolve_device(device)
+        resolved = network_device(device)
         cells = colour_cells(self.heatmaps.scores(as_logs(inputs, self.intake.scale), resolved))
         network = HeatmapCNN(len(self.classes))
         chunks = np.array_split(cells, -(-len(cells) // 256))

@@ -11,15 +11,16 @@ from genesift.data.dataset import Dataset
 from genesift.data.intake import Intake
 from genesift.data.memory import from_expression
 from genesift.data.preparation import Preparation
-from genesift.device import DeviceChoice, resolve_device
+from genesift.device import DeviceChoice
 from genesift.errors import InputError, listing, require_choice
 from genesift.evaluation.folds import Fold, check_folds
 from genesift.host import entry_point
 from genesift.models.base import Split
 from genesift.models.logistic import Logistic
+from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
 from genesift.models.neural.preset_network import train_folds
-from genesift.models.neural.trainer import Examples, Training
+from genesift.models.neural.programs import network_device
 from genesift.options.cnn import Cnn
 from genesift.progress import Progress, silent
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
@@ -92,7 +93,7 @@ def cnn(
     if isinstance(samples, Cnn):
         samples, options = None, samples
     options = options or Cnn()
-    resolved, is_honest = resolve_device(device), options.protocol == "honest"
+    resolved, is_honest = network_device(device), options.protocol == "honest"
     data = _taking_part(from_expression(expression, samples, options), options)
     data.announce()
     labels = Labels(data.labels.codes, data.labels.classes.astype(str).astype(object))
