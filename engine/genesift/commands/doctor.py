@@ -88,7 +88,7 @@ def _kernel_device(device: Device) -> str:
 
 def _jax_device(device: Device) -> str:
     # Imported here, so that a JAX that cannot load is a finding too.
-    from genesift.models.neural.trainer import jax_device
+    from genesift.models.neural.programs import jax_device
 
     kind = jax_device(device).device_kind
     return "cpu" if device == "cpu" else f"gpu, {kind}"
