@@ -115,7 +115,7 @@ def read_known(path: Path, genes: pd.Index, column: str | None = None) -> pd.Ser
     column = require_column(table, *names, path=path)
     with blaming(path):
         signs = directions(table.pop(column))
-        return _by_gene(table, signs.to_frame(), genes, path)[column]
+        return _by_gene(table, signs.to_frame(column), genes, path)[column]
 
 
 def directions(values: pd.Series) -> pd.Series:
