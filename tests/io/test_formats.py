@@ -137,10 +137,11 @@ def test_geo_keeps_every_characteristic_in_its_encoding(write):
     assert rows.loc["GSM2", ["donor", "tissue", "tissue_2"]].tolist() == ["Möller", "pool", "lung"]
 
 
-def test_plink(write):
+@pytest.mark.parametrize("spelling", ["PHENOTYPE", "Phenotype"])
+def test_plink(write, spelling):
     lines = ["FID IID PAT MAT SEX PHENOTYPE rs1_A rs2_G"]
     lines += [f"F{n // 2} {n % 2} 0 0 1 {y} {n % 3} NA" for n, y in enumerate([1, 2, -9, 0, 2, 1])]
-    read = read_source(write("g.raw", "\n".join(lines)))
+    read = read_source(write("g.raw", "\n".join(lines).replace("PHENOTYPE", spelling)))
     assert read.rows[read.label].dropna().to_dict() == {"F0_0": 1, "F0_1": 2, "F2_0": 2, "F2_1": 1}
     assert (read.positive, read.groups) == ("2", "FID")
     np.testing.assert_array_equal(read.values.T, [[0, 1, 2] * 2, [np.nan] * 6])

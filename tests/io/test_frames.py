@@ -268,6 +268,12 @@ def test_an_output_in_a_format_that_is_not_written_is_refused(tmp_path):
         write_table(pd.DataFrame({"x": [1]}), tmp_path / "t.xls")
 
 
+def test_points_between_thousands_are_not_taken_for_fractions(saved):
+    with pytest.raises(InputError, match=r"'1\.847' may be a fraction"):
+        read_frame(saved("gene,a\nG1,368\nG2,1.847\n"))
+    assert read_frame(saved("age,a\n368,2.500\n120,1.847\n"))["a"].tolist() == [2.5, 1.847]
+
+
 def test_leading_zeros_are_kept_wherever_they_stand(saved):
     frame = read_frame(saved("x,tube\n" + "10,1001\n" * 300 + "0,0999\n"))
     assert (frame["x"].dtype, frame["tube"].iloc[-1]) == (np.int64, "0999")

@@ -74,6 +74,12 @@ def test_bad_cells_are_reported_together(write):
         read_source(path, layout=Layout(features_in_rows=True))
 
 
+def test_a_row_of_misspelt_numbers_is_no_description(write):
+    path = write("c.tsv", "gene|a|b\nG1|1.5|2\nG2|1,234,567|2,345,678")
+    with pytest.raises(InputError, match="row G2, column 'a'"):
+        read_source(path, layout=Layout(features_in_rows=True))
+
+
 def test_dates_as_serial_numbers_are_reported(tmp_path, caplog):
     counts = pd.DataFrame({"gene": ["TP53", 44256, "ACTB"], "a": [1, 2, 3]})
     counts.to_excel(path := tmp_path / "c.xlsx", index=False)

@@ -52,11 +52,11 @@ def test_every_form_gives_the_same_table(tmp_path, runs, text, in_one_run):
     assert set(table.samples["patient"]) == {"007"}
 
 
-def test_numbered_classes_inside_the_run_stay_integers(tmp_path, runs):
+def test_numbered_classes_beside_the_run_stay_integers(tmp_path, runs):
     frame = pd.DataFrame(VALUES).add_prefix("g").assign(label=[0, 1] * 4)
     frame.to_csv(tmp_path / "t.csv", index=False)
     table = read(tmp_path / "t.csv")
-    assert runs[0].values.shape == (8, 1200)
+    assert runs[0].values.shape == (8, 1199)
     np.testing.assert_array_equal(table.values, VALUES)
     assert table.samples["label"].dtype == np.int64
 

@@ -18,7 +18,7 @@ from genesift.io.names import ID_NAME, SUMMARY_ROW, trimmed
 from genesift.io.streams import blaming, inner_suffix, read_start, read_utf8
 from genesift.io.tables.arff import read_arff
 from genesift.io.tables.columns import LABEL_NAMES
-from genesift.io.tables.frames import Page, Reading, find_column, read_page, require_column
+from genesift.io.tables.frames import Page, Reading, find_column, read_page, require_column, respelt
 from genesift.io.tables.head import is_gct
 from genesift.io.tables.stored import PARQUET, SPREADSHEETS
 from genesift.options.reading import AUTOMATIC, Layout
@@ -178,18 +178,18 @@ def _from_page(page: Page, request: _Request) -> Source:
     id_column, labels = request.layout.id_column, request.labels
     if page.head is not None and is_gct(page.head.titles):
         return layouts.read_gct(page, path, describe, labels)
-    if layouts.is_plink(frame):
-        return layouts.read_plink(page, path, describe)
-    if layouts.is_maxquant(frame):
-        return layouts.read_maxquant(page, path, describe, request.table, id_column)
     has_label = find_column(frame, *labels) is not None
-    if not has_label and (counted := counts.read_counted(page, path, describe)):
-        return counted
-    if long := layouts.read_long(frame, path, describe, labels):
-        return long
+    source = layouts.read_plink(frame, path, describe)
+    if not has_label:
+        source = source or counts.read_counted(page, path, describe, id_column)
+        source = source or layouts.read_maxquant(page, path, describe, request.table, id_column)
+    if source := source or layouts.read_long(frame, path, describe, labels):
+        return source
 
-    names = frame.columns[:6].tolist()
-    known = [kind for kind, header in _MATRIX_HEADERS.items() if names[: len(header)] == header]
+    first, names = frame.iloc[:0, :6], frame.columns[:6].tolist()
+    known = [
+        kind for kind, header in _MATRIX_HEADERS.items() if respelt(first, *header) is not None
+    ]
     if any(SUMMARY_ROW.fullmatch(str(frame.iat[row, 0])) for row in (0, -1)):
         known.append("counts")
         if all(map(str.isdigit, names[1:])) and re.search(r"\d", names[0]):

@@ -16,7 +16,7 @@ from genesift.io.content import Describe, Source
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, SUMMARY_ROW, short_name
 from genesift.io.streams import blaming
-from genesift.io.tables.frames import Page, Reading, read_page
+from genesift.io.tables.frames import Page, Reading, read_page, require_column, respelt
 from genesift.io.tables.head import NUMBER, Head
 from genesift.options.reading import AUTOMATIC, Layout
 from genesift_kernels.threads import thread_pool
@@ -24,12 +24,14 @@ from genesift_kernels.threads import thread_pool
 log = logging.getLogger(__name__)
 
 _PROGRAMS = {
-    "salmon": ("NumReads", "EffectiveLength"),
-    "kallisto": ("est_counts", "eff_length"),
-    "RSEM": ("expected_count", "effective_length"),
-    "GDC's STAR": ("unstranded", "stranded_first"),
+    "salmon": ("Name", "NumReads", "EffectiveLength"),
+    "kallisto": ("target_id", "est_counts", "eff_length"),
+    "RSEM's isoforms": ("transcript_id", "expected_count", "IsoPct"),
+    "RSEM": ("gene_id", "expected_count", "effective_length"),
+    "GDC's STAR": ("gene_id", "unstranded", "stranded_first"),
 }
-"""Each program's column of counts, and one more that tells its table from others."""
+"""Each program's columns of ids and of counts, and one more that tells its table from others."""
+_WIDEST = 20
 
 _FILE_NAMES = (
     r"quant\.genes\.sf",
@@ -58,22 +60,27 @@ def has_header(head: Head, labels: Collection[str] = ()) -> bool:
     return any(NUMBER.fullmatch(cell) for row in head.rows for cell in row[1 : len(others)])
 
 
-def read_counted(page: Page, path: Path, describe: Describe) -> Source | None:
+def read_counted(
+    page: Page, path: Path, describe: Describe, id_column: str | None
+) -> Source | None:
     """The counts in a program's table of one sample. None for any other table."""
-    frame, scale = page.frame, "counts"
+    frame, ids, scale = page.frame, "0", "counts"
     if page.has_header:
-        found = [(p, names[0]) for p, names in _PROGRAMS.items() if all(n in frame for n in names)]
-        if not found:
+        programs = _PROGRAMS.items() if frame.shape[1] <= _WIDEST else ()
+        found = ((name, respelt(frame, *columns)) for name, columns in programs)
+        program, frame = next((pair for pair in found if pair[1] is not None), ("", frame))
+        if not program:
             return None
-        program, counts = found[0]
+        ids, counts, _ = _PROGRAMS[program]
     elif frame.shape[1] == 4 and frame.iat[0, 0] == "N_unmapped":
         counts = _star_column(frame)
         program = f"STAR, {_STRANDS[counts]}"
     else:
         program, counts, scale = "HTSeq", frame.columns[-1], None
-    notes = [n for n in frame.columns[1:] if page.has_header and ID_NAME.fullmatch(n)]
+    ids = require_column(frame, id_column, path=path) if id_column else ids
+    notes = [n for n in frame.columns.drop(ids) if page.has_header and ID_NAME.fullmatch(n)]
     name = sample_name(path)
-    kept = frame[[frame.columns[0], *notes, counts]].set_axis(["", *notes, name], axis=1)
+    kept = frame[[ids, *notes, counts]].set_axis(["", *notes, name], axis=1)
     source = read_matrix(replace(page, frame=kept), path, describe, id_column="", samples=[name])
     return replace(source, format=program, scale=scale)
 
@@ -148,7 +155,7 @@ def read_count_files(files: Mapping[str, Path], layout: Layout = AUTOMATIC) -> S
 def _read_sample(path: Path, layout: Layout) -> Source:
     with blaming(path):
         page, describe = read_page(path, layout, Reading(has_header)), partial(pd.DataFrame, None)
-        sample = read_counted(page, path, describe)
+        sample = read_counted(page, path, describe, layout.id_column)
         sample = sample or read_matrix(page, path, describe, id_column=layout.id_column)
         if len(sample.rows) > 1:
             raise InputError(f"holds {len(sample.rows)} samples, but one is expected")

@@ -24,12 +24,12 @@ def is_series_matrix(path: Path, encoding: str = "utf-8") -> bool:
     """Whether a file starts as a series matrix does."""
     if path.suffix.lower() in (*PARQUET, *SPREADSHEETS):
         return False
-    return re.search(rb'(?m)^"?!S(eries|ample)_', read_start(path, encoding, 2**10)) is not None
+    return re.search(rb'(?m)^[" ]*!S(eries|ample)_', read_start(path, encoding, 2**10)) is not None
 
 
 def _separator(text: bytes) -> str:
     """A tab, unless a spreadsheet has saved the file again."""
-    if not (found := re.search(rb'!Sample_geo_accession"? *([\t,;|])', text)):
+    if not (found := re.search(rb'(?m)^[" ]*!Sample_geo_accession[" ]*([\t,;|])', text)):
         raise InputError("has no line !Sample_geo_accession; is it a series matrix?")
     return found[1].decode()
 
@@ -43,14 +43,16 @@ def series_samples(text: bytes) -> pd.DataFrame:
     seen: Counter[tuple[str, int]] = Counter()
     separator, again = _separator(text), set()
     # Descriptions hold stray carriage returns, which end no line.
-    for line in re.split(r'\n(?="?!)', text.partition(_BEGIN)[0].decode()):
-        if not line.lstrip('"').startswith("!Sample_"):
+    for line in re.split(r'\n(?=[" ]*!)', text.partition(_BEGIN)[0].decode().removesuffix('"')):
+        if not line.lstrip('" ').startswith("!Sample_"):
             continue
         try:
-            name, *cells = next(csv.reader([line.replace("\n", "")], delimiter=separator))
+            name, *cells = next(
+                csv.reader([line.replace("\n", "")], delimiter=separator, skipinitialspace=True)
+            )
         except csv.Error as error:
             raise InputError(f"cannot be split into cells at {line[:30]!r} ({error})") from None
-        name = name.removeprefix("!Sample_").strip()
+        name = name.strip('" ').removeprefix("!Sample_")
         for sample, cell in enumerate(cells):
             key, value = name, cell
             # One line can mix keys, so each cell is split on its own.
@@ -62,6 +64,8 @@ def series_samples(text: bytes) -> pd.DataFrame:
                 again |= {key} if is_pair else set()
             if value.strip():
                 fields[key][sample] = value.strip()
+    if "geo_accession" not in fields:
+        raise InputError("names no sample in its line !Sample_geo_accession")
     if again:
         log.info(f"characteristics that a sample has again are called {listing(sorted(again))}")
     return pd.DataFrame(fields).sort_index()

@@ -15,11 +15,13 @@ from genesift.io.content import Describe, Source, beside
 from genesift.io.expression.descriptions import SampleTable
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, trimmed
-from genesift.io.tables.frames import Page, find_column
+from genesift.io.tables.columns import number_like
+from genesift.io.tables.frames import Page, find_column, respelt
 
 log = logging.getLogger(__name__)
 
-_INTENSITIES = ("LFQ intensity ", "Reporter intensity corrected ", "Intensity ", "iBAQ ")
+_PROTEINS = ("Protein IDs", "Majority protein IDs", "Gene names")
+_INTENSITIES = ("lfq intensity ", "reporter intensity corrected ", "intensity ", "ibaq ")
 _DECOYS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 _PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _LARGEST_FAMILY = 20
@@ -51,28 +53,30 @@ def read_gct(page: Page, path: Path, describe: Describe, labels: Collection[str]
     return replace(source, format="GCT")
 
 
-def is_maxquant(frame: pd.DataFrame) -> bool:
-    """Whether this is MaxQuant's `proteinGroups.txt`."""
-    has_ids = "Protein IDs" in frame or "Majority protein IDs" in frame
-    return has_ids and any(name.startswith(_INTENSITIES) for name in frame.columns)
-
-
 def read_maxquant(
     page: Page, path: Path, describe: Describe, table: SampleTable | None, id_column: str | None
-) -> Source:
-    """One kind of intensity, without decoys and contaminants. Zero means not quantified."""
-    frame = page.frame
+) -> Source | None:
+    """MaxQuant's `proteinGroups.txt`, or None for any other table.
+
+    One kind of intensity is read, without decoys and contaminants. Zero means not quantified.
+    """
+    columns = page.frame.columns
+    # R writes dots for spaces.
+    plain = columns.str.lower().str.replace(r"[._]", " ", regex=True)
+    is_sample = ~plain.str.fullmatch("ibaq peptides|intensity [lmh]")
+    kinds = {start: columns[plain.str.startswith(start) & is_sample] for start in _INTENSITIES}
+    kinds = {start: names for start, names in kinds.items() if len(names)}
+    frame = respelt(page.frame, optional=[*_PROTEINS, *_DECOYS]) if kinds else None
+    if frame is None or not frame.columns.isin(_PROTEINS[:2]).any():
+        return None
     is_decoy = frame.filter(_DECOYS).eq("+").any(axis=1)
     if is_decoy.any():
         log.info(f"{path}: left out {is_decoy.sum():,} decoys, contaminants and single sites")
-    kinds = {start: frame.columns[frame.columns.str.startswith(start)] for start in _INTENSITIES}
-    kinds = {start: names.drop("iBAQ peptides", errors="ignore") for start, names in kinds.items()}
-    kinds = {start: names for start, names in kinds.items() if len(names)}
     named = [start for start, names in kinds.items() if table and table.count_named(names)]
     start = (named or list(kinds))[0]
-    log.info(f"{path}: reading the columns that start with {start.strip()!r}")
-    samples = kinds[start] if named else kinds[start].str.removeprefix(start)
-    notes = frame.filter(["Protein IDs", "Majority protein IDs", "Gene names", id_column])
+    log.info(f"{path}: reading the columns that start with {kinds[start][0][: len(start) - 1]!r}")
+    samples = kinds[start] if named else kinds[start].str.slice(len(start))
+    notes = frame.filter(list(dict.fromkeys([*_PROTEINS, find_column(frame, id_column or "")])))
     kept = beside(notes, frame[kinds[start]].set_axis(samples, axis=1))[~is_decoy]
     key = id_column or notes.columns[0]
     page = replace(page, frame=kept)
@@ -81,15 +85,18 @@ def read_maxquant(
     return replace(source, values=values, format="MaxQuant", scale="linear")
 
 
-def is_plink(frame: pd.DataFrame) -> bool:
-    """Whether this is what PLINK's `--recode A` writes."""
-    return "IID" in frame.columns[:2] and "PHENOTYPE" in frame.columns[:6]
+def read_plink(table: pd.DataFrame, path: Path, describe: Describe) -> Source | None:
+    """The counts of alleles that PLINK's `--recode A` writes, or None for any other table.
 
-
-def read_plink(page: Page, path: Path, describe: Describe) -> Source:
-    """Counts of alleles. The phenotype is 1 for controls, 2 for cases, and −9 or 0 if unknown."""
-    frame = page.frame
-    people = frame.filter(_PEDIGREE).astype({"IID": str})
+    The phenotype is 1 for controls, 2 for cases, and −9 or 0 if it is unknown.
+    """
+    frame = respelt(table, "IID", "PHENOTYPE", optional=["FID", "PAT", "MAT", "SEX"])
+    if frame is None:
+        return None
+    words = frame.select_dtypes(exclude="number").drop(columns=_PEDIGREE, errors="ignore")
+    if mixed := [name for name, cells in words.items() if number_like(cells).any()]:
+        raise InputError(f"column {listing(mixed)} holds text among the counts of an allele")
+    people = frame.filter([*_PEDIGREE, *words]).astype({"IID": str})
     names = people["IID"]
     if not names.is_unique and "FID" in people:
         names = people["FID"].astype(str) + "_" + names
@@ -99,9 +106,7 @@ def read_plink(page: Page, path: Path, describe: Describe) -> Source:
         is_binary = phenotype.dropna().isin([-9, 0, 1, 2]).all() and (phenotype == 2).any()
         people["PHENOTYPE"] = phenotype.mask(phenotype.isin([-9, 0] if is_binary else [-9]))
     rows = describe(people.index)
-    genotypes = frame.drop(columns=_PEDIGREE, errors="ignore")[people.index.isin(rows.index)]
-    if words := genotypes.select_dtypes(exclude="number").columns.tolist():
-        raise InputError(f"column {listing(words)} holds text, not counts of an allele")
+    genotypes = frame.drop(columns=people.columns)[people.index.isin(rows.index)]
     # Many files put everyone in one family, or use the column for populations.
     n_families = people["FID"].nunique() if "FID" in people else 0
     has_families = max(2, len(people) / _LARGEST_FAMILY) < n_families < len(people)
@@ -124,13 +129,14 @@ def read_long(
     """A table with a row for each sample and feature, as Olink's. None for any other table."""
     if frame.shape[1] > _LONG_COLUMNS:
         return None
-    is_olink = all(find_column(frame, name) for name in ("SampleID", "Assay", "NPX"))
+    olink = respelt(frame, "SampleID", "Assay", "NPX", optional=["OlinkID"])
+    frame, is_olink = (frame, False) if olink is None else (olink, True)
     if not (keys := _olink_keys(frame) if is_olink else _crossed_columns(frame, labels)):
         return None
     sample, feature = keys
     of_sample, of_feature = (_constant_within(frame, key) for key in keys)
     varying = frame.drop(columns=[*of_sample, *of_feature]).select_dtypes("number").columns
-    value = find_column(frame, "NPX") if is_olink else varying[0] if len(varying) == 1 else None
+    value = "NPX" if is_olink else varying[0] if len(varying) == 1 else None
     if value is None and not (len(varying) and _FEATURE_NAME.fullmatch(feature)):
         return None
     what = f"is a long table, with a row for each {sample!r} and {feature!r}"
@@ -159,12 +165,8 @@ def read_long(
 
 def _olink_keys(frame: pd.DataFrame) -> list[str]:
     """A protein that is on several panels has an id on each."""
-    sample, assay = (str(find_column(frame, name)) for name in ("SampleID", "Assay"))
-    own_id = find_column(frame, "OlinkID")
-    return [
-        sample,
-        own_id if own_id and frame[own_id].nunique() > frame[assay].nunique() else assay,
-    ]
+    is_repeated = "OlinkID" in frame and frame["OlinkID"].nunique() > frame["Assay"].nunique()
+    return ["SampleID", "OlinkID" if is_repeated else "Assay"]
 
 
 def _crossed_columns(frame: pd.DataFrame, labels: Collection[str]) -> list[str]:

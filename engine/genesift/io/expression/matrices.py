@@ -73,9 +73,12 @@ def read_matrix(
     is_note = ids.str.lower().isin([name.lower() for name in labels])
     is_note |= ids.isin([name for name in ids[:20] if _names_samples(name)])
     if is_word is not None:
-        is_note |= is_word.sum(axis=0) > np.maximum(np.isfinite(values).sum(axis=0), 1)
+        wordy = np.flatnonzero(is_word.sum(axis=0) > np.maximum(np.isfinite(values).sum(axis=0), 1))
+        # 1,234,567 and 12% are faults in numbers, not descriptions.
+        is_note[wordy] |= ~number_like(cells.iloc[wordy, 0]).to_numpy(bool)
         _require_numbers(cells, is_word & ~is_note)
     if is_note.any():
+        log.info(f"{path}: the rows {listing(ids[is_note])} describe the samples")
         notes = cells[is_note].map(as_text).T
         notes = notes.loc[:, ~notes.columns.duplicated()].astype(str)
         rows = beside(rows, typed_frame(notes, page.decimal, notes.columns.tolist()))

@@ -90,6 +90,8 @@ def match_samples(table: pd.DataFrame, names: pd.Index, *, picks: bool = False) 
     if rows.index.has_duplicates:
         repeated = rows.index[rows.index.duplicated()].unique()
         raise InputError(f"the sample table has differing rows for {listing(repeated)}")
+    if best.is_counter:
+        log.warning("the samples' names are found only among the sample table's row numbers")
     if not is_found.all():
         log.warning(f"left out {listing(names[~is_found])}, which the sample table does not list")
     elif not is_used.all():
@@ -131,4 +133,4 @@ def _is_counter(name: str, ids: pd.Index) -> bool:
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", short_name(name)))
+    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", short_name(name)))

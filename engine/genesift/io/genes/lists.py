@@ -43,7 +43,6 @@ def read_gene_list(
 
     frame = read_frame(path, layout, header=header)
     if not has_header:
-        frame = frame.dropna(axis=1, how="all")
         if len(frame) == 1 and frame.select_dtypes("number").columns.empty:
             frame = pd.DataFrame({"gene": frame.iloc[0].tolist()})
     elif frame.columns[0] == "id" and frame.shape[1] > 1 and frame.dtypes.iloc[1] == "str":

@@ -127,8 +127,10 @@ def _page(
         if not rows:
             raise InputError("has a header but no rows")
         frame = _from_columns(list(zip(*rows, strict=True)), decimal, ids, labels)
+    while not has_header and len(names) > 1 and frame.iloc[:, -1].isna().all():
+        frame, names = frame.iloc[:, :-1], names[:-1]
     frame = _named(frame, names, path)
-    frame = _without_total(frame, path) if has_header and len(names) > 1 else frame
+    frame = _without_total(frame, path) if len(names) > 1 else frame
     return Page(frame, decimal, head, has_header)
 
 
@@ -204,6 +206,24 @@ def find_column(frame: pd.DataFrame, *names: str) -> str | None:
             if str(column).casefold() == folded:
                 return column
     return None
+
+
+def respelt(
+    frame: pd.DataFrame, *names: str, optional: Collection[str] = ()
+) -> pd.DataFrame | None:
+    """The frame with a format's columns spelt as given, or None if it lacks one of `names`.
+
+    Letter case, spaces and punctuation do not count.
+    """
+    wanted = pd.Index([*names, *optional])
+    own, keys = (
+        each.str.lower().str.replace(r"[ _.#]", "", regex=True) for each in (frame.columns, wanted)
+    )
+    if not keys[: len(names)].isin(own).all():
+        return None
+    places = keys.get_indexer(own)
+    spelt = frame.columns.where(places < 0, wanted[places])
+    return frame.set_axis(spelt, axis=1) if spelt.is_unique else None
 
 
 def require_column(frame: pd.DataFrame, *names: str, path: Path) -> str:

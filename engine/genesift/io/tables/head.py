@@ -178,10 +178,15 @@ def decimal_mark(head: Head) -> str:
             doubtful.append((whole, mark, rest))
         else:
             certain.add(mark)
-    if certain:
-        return "." if "." in certain else ","
+    if certain or not doubtful:
+        return "," if certain == {","} else "."
+    # Counts with points between thousands: 368 and 1.847 in one column.
+    columns = map(" ".join, zip(*(row[:100] for row in head.rows[1:] if row), strict=False))
+    is_mixed = any(
+        re.search(r"(?<!\S)[1-9]\d\d(?!\S)", c) and re.search(r"\d\.\d{3}\b", c) for c in columns
+    )
     for whole, mark, rest in doubtful:
-        if mark == "," or head.separator == ";":
+        if mark == "," or head.separator == ";" or is_mixed:
             raise InputError(
                 f"'{whole}{mark}{rest}' may be a fraction or a number in the thousands; "
                 f"pass --decimal '{mark}', or save the file without thousands separators"
