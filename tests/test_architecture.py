@@ -73,5 +73,5 @@ def test_the_library_imports_without_the_file_and_cluster_libraries():
     loaded = modules_after(
         "import genesift.models.neural.lstm; from genesift import enrichment_scores, ifs, mrmr"
     )
-    assert "genesift.sweep.search" in loaded
+    assert "genesift.library.sweep" in loaded
     assert not loaded & {"anndata", "dask", "typer", "pydantic", "cupy", "matplotlib"}

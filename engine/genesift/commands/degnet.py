@@ -1,6 +1,5 @@
 """The DEGnet study, from files to a results folder."""
 
-import logging
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,12 @@ from genesift.io.genes.regulation import read_known
 from genesift.io.streams import blaming
 from genesift.io.tables.writing import write_table
 from genesift.models.registry import model_class
+from genesift.notices import Notices
 from genesift.options.differential import DegnetFiles
 from genesift.progress import Progress, silent
 from genesift.studies.degnet import call_genes, known_signs
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def run_degnet(

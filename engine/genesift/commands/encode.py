@@ -1,6 +1,5 @@
 """From a network and annotation files to the gene × term matrix of enrichment scores."""
 
-import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -22,12 +21,13 @@ from genesift.io.genes.labels import read_labels
 from genesift.io.genes.networks import Network, read_network
 from genesift.io.h5ad import read_record, write_h5ad
 from genesift.io.streams import require_file
+from genesift.notices import Notices
 from genesift.options.genes import Sources
 from genesift.options.reading import AUTOMATIC, Layout
 from genesift.progress import Progress, silent
 from genesift_kernels.threads import thread_pool
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def encode(

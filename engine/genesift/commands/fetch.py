@@ -1,7 +1,6 @@
 """Filling a folder with the public files that a study needs."""
 
 import json
-import logging
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,10 +13,11 @@ from genesift.io.addresses import Remote, remotes
 from genesift.io.downloads import download, require_whole
 from genesift.io.files import file_hash, require_writable, write_json
 from genesift.io.streams import parsing, unpacked
+from genesift.notices import Notices
 from genesift.options.genes import Release
 from genesift.progress import Progress, silent
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 MANIFEST = "downloads.json"
 FORMAT = 1

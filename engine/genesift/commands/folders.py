@@ -1,22 +1,22 @@
 """Filling the results folder of an expression study, without harm to what it already holds."""
 
-import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from genesift import __version__
-from genesift.commands.settings import as_plain
 from genesift.io.files import file_hash, provenance
 from genesift.io.streams import require_file
-from genesift.options.base import Options
+from genesift.library.result import Result
+from genesift.notices import Notices
+from genesift.options.base import Options, as_plain
 from genesift.report.page import write_report
 from genesift.results.contents import all_files
 from genesift.results.folder import claimed, publishing, require_room
 from genesift.results.reuse import earlier_results, refusal
 from genesift.results.summary import complete_summary, read_summary, write_summary
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def fill_folder(
@@ -37,7 +37,7 @@ def fill_folder(
         require_file(path)
     require_room(out, all_files(study), inputs.values())
     # Files are known by their hashes, so only their names are kept.
-    settings = {**as_plain(options, lambda path: path.name), "seed": seed}
+    settings = {**as_plain(options), "seed": seed}
     with claimed(out):
         earlier = None if overwrite else earlier_results(out, study, settings, options.given())
         if earlier and _is_current(out, earlier, inputs):
@@ -47,6 +47,37 @@ def fill_folder(
                 content = {"settings": settings, **work(staged), "inputs": provenance(inputs)}
                 write_summary(staged, complete_summary(study, content))
         write_report(out)
+        return read_summary(out)
+
+
+def run_into(
+    out: Path,
+    study: str,
+    options: Options,
+    seed: int,
+    inputs: Mapping[str, Path],
+    work: Callable[[], Result],
+    notices: list[str],
+    *,
+    overwrite: bool,
+) -> dict[str, Any]:
+    """Save the result of `work`, with the command's `notices`, in `out`. Returns the summary.
+
+    Results of the same options, seed and inputs are reused, and other results are protected.
+    """
+    for path in inputs.values():
+        require_file(path)
+    require_room(out, all_files(study), inputs.values())
+    # Files are known by their hashes, so only their names are kept.
+    settings = {**as_plain(options), "seed": seed}
+    with claimed(out):
+        earlier = None if overwrite else earlier_results(out, study, settings, options.given())
+        if earlier and _is_current(out, earlier, inputs):
+            log.info(f"{out}: already holds these results; pass --overwrite to compute them again")
+            write_report(out)
+        else:
+            result = work().noting(notices, settings=settings, inputs=provenance(inputs))
+            result.save(out, overwrite=True)
         return read_summary(out)
 
 

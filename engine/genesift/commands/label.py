@@ -1,6 +1,5 @@
 """From an expression table to a file of widely and rarely expressed genes."""
 
-import logging
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +11,10 @@ from genesift.io.files import require_distinct
 from genesift.io.streams import blaming
 from genesift.io.tables.frames import read_frame
 from genesift.io.tables.writing import require_table_name, write_table
+from genesift.notices import Notices
 from genesift.options.genes import Breadth
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def label_genes(breadth: Breadth, out: Path) -> pd.Series:

@@ -2,25 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from genesift.data.dataset import Dataset
 from genesift.data.reading import read_dataset
 from genesift.device import DeviceChoice, resolve_device
-from genesift.errors import InputError, require_choice
 from genesift.io.files import require_distinct
 from genesift.io.names import plain_ids
 from genesift.io.streams import blaming
-from genesift.io.tables.frames import write_tsv
-from genesift.models.fitted import Fitted
+from genesift.io.tables.writing import write_table
+from genesift.library.loading import load
 from genesift.options.data import Columns, NewRows
-from genesift.results.summary import read_summary
-
-if TYPE_CHECKING:
-    from genesift.studies.cnn.model import HeatmapModel
 
 
 def predict_table(
@@ -34,30 +27,15 @@ def predict_table(
 ) -> pd.DataFrame:
     """Write each row's class and probabilities, from the winning model unless one is named."""
     resolve_device(device)
-    summary = read_summary(folder)
-    saved = load_model(folder, summary, model)
-    columns = Columns(**vars(rows), label=summary["settings"]["label"])
-    data = read_new_rows(path, columns, saved.intake.wanted.names)
+    saved = load(folder)
+    features = saved.model_named(model).intake.wanted.names
+    columns = Columns(**vars(rows), label=saved.summary()["settings"]["label"])
+    data = read_new_rows(path, columns, features)
     require_distinct(out, data.files.values())
     with blaming(path):
-        inputs = saved.intake.take(data, scale=rows.scale)
-    calls = _calls(data.samples.index, saved.classes, saved.probabilities(inputs, device))
-    write_tsv(calls, out)
+        calls = saved.calls(data, model=model, scale=rows.scale, device=device)
+    write_table(calls.reset_index(names="id"), out)
     return calls
-
-
-def load_model(folder: Path, summary: dict[str, Any], name: str | None) -> Fitted | HeatmapModel:
-    """A results folder's model of this name, by default the winner."""
-    if summary["study"] == "cnn":
-        from genesift.studies.cnn.model import HeatmapModel
-
-        require_choice("model", name or "cnn", ["cnn"])
-        return HeatmapModel.load(folder / "cnn.h5")
-    if summary["study"] != "sweep":
-        raise InputError(f"{folder}: the {summary['study']} study keeps no model to predict with")
-    name = name or summary["winner"]["model"]
-    require_choice("model", name, summary["models"])
-    return Fitted.load(folder / "models" / f"{name}.h5")
 
 
 def read_new_rows(path: Path, columns: Columns, features: pd.Index) -> Dataset:
@@ -73,9 +51,3 @@ def read_new_rows(path: Path, columns: Columns, features: pd.Index) -> Dataset:
         return data
     turned = replace(columns, layout=replace(columns.layout, features_in_rows=True))
     return read_dataset(path, turned, labelled=False)
-
-
-def _calls(ids: pd.Index, classes: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
-    called = {"class": classes[scores.argmax(1)], "probability": scores.max(1)}
-    return pd.DataFrame({"id": ids, **called, **per_class})

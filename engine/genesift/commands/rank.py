@@ -1,6 +1,5 @@
 """From a table to a ranking file."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +9,14 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.io.files import require_distinct
 from genesift.io.streams import blaming
 from genesift.io.tables.frames import write_tsv
+from genesift.notices import Notices
 from genesift.options.data import Columns
 from genesift.options.ranking import RankPlan
 from genesift.progress import Progress, silent
 from genesift.ranking.base import rank_with
 from genesift.ranking.result import Ranking
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def rank_table(

@@ -1,6 +1,5 @@
 """A whole study from its config, reusing each stage while its inputs are unchanged."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,6 +15,7 @@ from genesift.commands.sweep import sweep_files, sweep_table
 from genesift.device import resolve_device
 from genesift.errors import InputError
 from genesift.io.streams import require_file
+from genesift.notices import Notices
 from genesift.options.base import Options
 from genesift.options.genes import Sources
 from genesift.options.sweep import Compute
@@ -23,7 +23,7 @@ from genesift.progress import Progress, silent
 from genesift.results.contents import stage_files
 from genesift.results.folder import claimed, require_room
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def run_study(

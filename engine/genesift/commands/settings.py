@@ -1,7 +1,7 @@
 """Settings as users type them, checked and turned into the stages' own dataclasses."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, asdict, fields, is_dataclass
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +37,3 @@ def _from_base(value: Any, base: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_from_base(item, base) for item in value)
     return base / value if isinstance(value, Path) else value
-
-
-def as_plain(settings: Any, stand_in: Callable[[Path], str]) -> dict[str, Any]:
-    """A dataclass as dictionaries and lists, with each path replaced by what stands for it."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        if isinstance(value, tuple | list):
-            return list(map(plain, value))
-        return stand_in(value) if isinstance(value, Path) else value
-
-    return plain(asdict(settings))

@@ -1,22 +1,21 @@
 """The files that lead up to a sweep, each reused while what it was made from is unchanged."""
 
-import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from genesift.commands.settings import as_plain
 from genesift.execution.checkpoints import fingerprint
 from genesift.io.files import file_hash
 from genesift.io.streams import require_file
-from genesift.options.base import Options
+from genesift.notices import Notices
+from genesift.options.base import Options, as_plain
 from genesift.results.contents import SUMMARY, stage_files
 from genesift.results.folder import publishing
 from genesift.results.manifest import updating_manifest
 from genesift.results.reuse import refusal
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 STAMP_VERSION = 2
 ALGORITHMS = {"label": 2, "encode": 2}

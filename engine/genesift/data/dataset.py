@@ -1,6 +1,5 @@
 """The one form in which every command and function gets its data."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,9 +15,10 @@ from genesift.data.kinds import counted_columns
 from genesift.data.labels import column_at, find_name
 from genesift.data.preparation import Steps
 from genesift.errors import InputError, listing
+from genesift.notices import Notices
 from genesift.options.data import Scale
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _MOST_NAMES = 100
 _KINDS = {
@@ -191,9 +191,8 @@ class Dataset:
 
     def announce(self, *, preparing: bool = True) -> None:
         """Log the lines of `account`."""
-        if log.isEnabledFor(logging.INFO):
-            for line in self.account(preparing=preparing)["lines"]:
-                log.info("%s", line)
+        for line in self.account(preparing=preparing)["lines"]:
+            log.info("%s", line)
 
     def _preparation(self, n_gaps: int) -> list[str]:
         done = []

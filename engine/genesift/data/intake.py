@@ -1,6 +1,5 @@
 """How a fitted model takes in new rows: its columns, its preparation and its check of the scale."""
 
-import logging
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -18,9 +17,10 @@ from genesift.data.preparation import Preparation, fill_gaps
 from genesift.data.profile import Profile
 from genesift.data.rescaling import Distribution
 from genesift.errors import InputError, listing
+from genesift.notices import Notices
 from genesift.options.data import Scale
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _PROFILED = 100
 """So many of the model's columns are summarised, and so many of the others."""

@@ -1,6 +1,5 @@
 """Differential expression between two conditions: the table of `de`."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,11 @@ from genesift.differential.fold_changes import (
 from genesift.errors import InputError
 from genesift.host import entry_point
 from genesift.io.genes.regulation import TOOLS
+from genesift.notices import Notices
 from genesift.options.differential import Contrast, Cutoffs
 from genesift.progress import Progress, silent
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @entry_point

@@ -1,7 +1,5 @@
 """DESeq2's Wald test (Love, Huber and Anders 2014), through PyDESeq2."""
 
-import logging
-
 import numpy as np
 import pandas as pd
 from pydeseq2.dds import DeseqDataSet
@@ -9,8 +7,9 @@ from pydeseq2.ds import DeseqStats
 
 from genesift.differential.batched_inference import BatchedInference
 from genesift.differential.linear import LinearModel
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def deseq2(counts: np.ndarray, model: LinearModel) -> dict[str, np.ndarray]:

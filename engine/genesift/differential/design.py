@@ -1,6 +1,5 @@
 """The design of a two-condition experiment: which terms are fitted beside the condition."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,8 +17,9 @@ from genesift.differential.terms import (
     standardised,
 )
 from genesift.errors import InputError, listing, require_choice
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From a `Dataset` and a contrast to the samples, genes and design that are analysed."""
 
-import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,10 +17,11 @@ from genesift.differential.linear import WeightedFit, in_chunks
 from genesift.errors import InputError, require_choice, unknown
 from genesift.io.genes.regulation import TOOLS
 from genesift.io.tables.columns import require_one_spelling
+from genesift.notices import Notices
 from genesift.options.data import Scale
 from genesift.options.differential import Contrast
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _TREATED_AS = {
     "counts": "counts, whole or estimated",

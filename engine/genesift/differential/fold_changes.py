@@ -1,6 +1,5 @@
 """Fold changes and tests by DESeq2, edgeR and limma, as one table."""
 
-import logging
 from importlib.util import find_spec
 
 import numpy as np
@@ -11,10 +10,11 @@ from genesift.differential.design import Design
 from genesift.errors import InputError, listing
 from genesift.host import ignoring, shared_pools
 from genesift.io.genes.regulation import TOOLS
+from genesift.notices import Notices
 from genesift.options.differential import Cutoffs
 from genesift.progress import Progress, silent
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 LIBRARIES = ("pydeseq2", "edgepython", "pylimma")
 _TOOLS = "pydeseq2|edgepython|pylimma|genesift.differential"

@@ -1,6 +1,5 @@
 """The genes that are analysed, and why each of the others is not."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,8 +8,9 @@ import pandas as pd
 
 from genesift.data.dataset import Dataset
 from genesift.errors import InputError
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From a list, a table of results or a study to the genes that are listed, among those tested."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,10 @@ from genesift.io.genes.identifiers import Identifiers
 from genesift.io.genes.labels import gene_columns
 from genesift.io.genes.regulation import as_results
 from genesift.io.names import trimmed
+from genesift.notices import Notices
 from genesift.options.differential import Cutoffs
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _OWN_LIST = "genes"
 

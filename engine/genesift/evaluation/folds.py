@@ -1,6 +1,5 @@
 """Stratified, grouped and repeated cross-validation folds, or the caller's own."""
 
-import logging
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -10,8 +9,9 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from genesift.arrays import Labels
 from genesift.errors import InputError, listing
 from genesift.host import ignoring
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _MANY_GROUPS = 1000
 """From here on, groups are dealt out: placing each where it fits best is slow, and gains little."""

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -15,8 +14,9 @@ from genesift.errors import InputError
 from genesift.execution.code_identity import code_digest
 from genesift.execution.runner import Done
 from genesift.io.arrays import read_arrays, write_arrays
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _UNKNOWN = "code-that-cannot-be-read"
 

@@ -1,6 +1,5 @@
 """Running a sweep's jobs on dask.distributed."""
 
-import logging
 import pickle
 import threading
 import uuid
@@ -25,9 +24,10 @@ from genesift.errors import InputError
 from genesift.execution.problem import Problem
 from genesift.execution.runner import Done, Job, Queue, execute
 from genesift.host import bounded, bounded_from_start
+from genesift.notices import Notices
 from genesift.options.sweep import OnDevice
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _CHUNK_BYTES = 2**28
 """dask cannot send a message of 2 GB, so a large problem is sent in chunks."""

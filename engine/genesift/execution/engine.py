@@ -1,6 +1,5 @@
 """The stages of a sweep as jobs: reuse what checkpoints hold, run the rest, keep the results."""
 
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,10 +20,11 @@ from genesift.execution.problem import Arrays, Problem
 from genesift.execution.runner import Done, Job, Runner
 from genesift.execution.score_table import ScoreTable
 from genesift.models.base import Model
+from genesift.notices import Notices
 from genesift.progress import Progress
 from genesift.ranking.base import Ranker
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 class Scoring(NamedTuple):

@@ -1,6 +1,5 @@
 """Enrichment scores: how far each neighbourhood's overlap with each term exceeds chance."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,12 @@ from genesift.arrays import as_matrix, from_device
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError, listing
 from genesift.host import entry_point
+from genesift.notices import Notices
 from genesift.progress import Progress, silent
 from genesift_kernels.hypergeom.driver import overlap_scores
 from genesift_kernels.sets import Sets
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @entry_point

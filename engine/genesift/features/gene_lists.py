@@ -1,6 +1,5 @@
 """The terms that are enriched in lists of genes."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -19,10 +18,11 @@ from genesift.host import entry_point
 from genesift.io.genes.annotations import GeneSets, incidence
 from genesift.io.genes.identifiers import Identifiers, read_aliases
 from genesift.io.names import trimmed
+from genesift.notices import Notices
 from genesift.options.differential import Enrichment
 from genesift.options.genes import Annotations
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @entry_point

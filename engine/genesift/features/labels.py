@@ -1,6 +1,5 @@
 """Classes of genes: widely or rarely expressed, and matched to the genes of a network."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ import pandas as pd
 from genesift.errors import InputError, listing
 from genesift.features.memberships import in_brackets
 from genesift.io.genes.identifiers import Identifiers, count_losses
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 WIDELY, RARELY = 1, 0
 _ATLAS_CLASSES = {

@@ -1,6 +1,5 @@
 """From annotation files to the terms that each of a list of genes belongs to."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,9 +18,10 @@ from genesift.io.genes.annotations import (
 )
 from genesift.io.genes.identifiers import Identifiers, count_losses
 from genesift.io.genes.ontology import read_ontology
+from genesift.notices import Notices
 from genesift.options.genes import Annotations
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Downloading one file through pooch, so that only a whole, sound reply is kept."""
 
-import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +15,10 @@ from genesift.io.addresses import COMPRESSED
 from genesift.io.files import replacing
 from genesift.io.streams import unpacked
 from genesift.io.tables.records import peek
+from genesift.notices import Notices
 from genesift.progress import Progress, silent
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 LONGEST_WAIT = 600
 """A server that asks for more seconds than this is not waited for."""

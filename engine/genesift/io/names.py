@@ -1,6 +1,5 @@
 """How the field spells the names of columns, genes and samples. This needs only pandas."""
 
-import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from genesift.errors import listing
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "Null", "NULL"]
 """Spellings of a missing number. In a column of text they are text: a gene can be called NA."""

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -20,6 +20,7 @@ from genesift.results.summary import Summary, complete_summary, write_summary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_HEADLINES = ("best_size", "compact_size", "estimate", "low", "high", "acc", "youden", "auc")
 _INCIDENTAL = ("seconds", "device", "versions", "files", "notices")
 
 
@@ -44,12 +45,17 @@ class Result(ABC):
 
     study: ClassVar[str]
     """The command that gives it."""
-    main_figure: ClassVar[str]
+    main_figure: ClassVar[str] = ""
+    """What a notebook shows; by default the first figure."""
     origin: Origin
 
-    @abstractmethod
     def overview(self) -> pd.DataFrame:
-        """The headline figures as a short table."""
+        """The headline figures as a short table, with a row for each model."""
+        entries = self.summary()["models"]
+        models = pd.DataFrame(entries.values(), list(entries))
+        if "interval" in models:
+            models[["low", "high"]] = models["interval"].tolist()
+        return models.filter(_HEADLINES).rename_axis("model")
 
     @abstractmethod
     def _findings(self) -> dict[str, Any]:
@@ -67,9 +73,17 @@ class Result(ABC):
         """What the command would have printed while it worked, in order."""
         return self.origin.notices
 
+    def noting(self, notices: list[str], **known: Any) -> Self:
+        """This result as part of a larger job, with that job's notices and more for the summary."""
+        origin = Origin(self.origin.files, {**self.origin.known, **known}, notices)
+        return replace(self, origin=origin)  # type: ignore[type-var]
+
     def summary(self) -> Summary:
         """The content of `summary.json`, as plain values that `json.dumps` takes."""
-        content = {**self.origin.known, **self._findings(), "notices": self.notices}
+        known, found = self.origin.known, self._findings()
+        content = {**known, **found, "notices": self.notices}
+        if "seconds" in known:  # those of earlier stages
+            content["seconds"] = {**known["seconds"], **found.get("seconds", {})}
         return json.loads(to_json(complete_summary(self.study, content)))
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
@@ -90,8 +104,9 @@ class Result(ABC):
         from genesift.report.page import write_report
         from genesift.results.folder import claimed, publishing, require_room
 
-        folder, summary = Path(folder), self.summary()
-        outputs = all_files(summary["study"], self._saved_models())
+        folder, summary = Path(folder).expanduser(), self.summary()
+        rankers = summary.get("settings", {}).get("rankers", ())
+        outputs = all_files(summary["study"], self._saved_models(), rankers)
         require_room(folder, outputs, self.origin.files.values())
         with claimed(folder):
             if not overwrite:
@@ -122,7 +137,7 @@ class Result(ABC):
         with self._on_disk() as folder:
             picture = b64encode(draw_picture(folder, self.main_figure)).decode()
         table = self.overview().to_html(float_format="{:.3f}".format, max_rows=20, na_rep="")
-        image = f'<img alt="{self.main_figure}" src="data:image/svg+xml;base64,{picture}">'
+        image = f'<img alt="The main figure" src="data:image/svg+xml;base64,{picture}">'
         return f"<p>{escape(repr(self))}</p>{table}{image}"
 
 

@@ -14,7 +14,7 @@ from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays, write_arrays
 from genesift.models.base import Model, State
-from genesift.models.registry import MODEL_NAMES, make_model
+from genesift.models.registry import MODEL_NAMES, make_model, model_class
 from genesift.options.data import Scaled
 
 
@@ -46,6 +46,12 @@ class Fitted:
     def columns(self) -> np.ndarray:
         """Their positions in the training table."""
         return self.intake.wanted.positions[: self.intake.wanted.n_used]
+
+    @property
+    def is_storable(self) -> bool:
+        """Whether plain arrays hold the model. The caller's own estimator would need a pickle."""
+        name = self.model.name
+        return name in MODEL_NAMES and type(self.model) is model_class(name)
 
     def predict_proba(
         self, X: Any, *, scale: str = "auto", device: DeviceChoice = "auto"
@@ -79,7 +85,7 @@ class Fitted:
 
     def save(self, path: str | Path) -> None:
         """Write the model as an HDF5 file of plain arrays."""
-        if self.model.name not in MODEL_NAMES:
+        if not self.is_storable:
             raise InputError("your own estimator stays in memory, since saving it needs a pickle")
         arrays, intake = self.intake.stored()
         details = {

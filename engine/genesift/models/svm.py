@@ -1,6 +1,5 @@
 """An RBF support vector machine on a running Gram matrix, warm-started from the size before."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,6 +14,7 @@ from genesift.models.base import Model, Split, State
 from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, scaled_blocks
 from genesift.models.probabilities import from_evidence, over_all_classes
+from genesift.notices import Notices
 from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.device import to_host
 from genesift_kernels.distances.rbf import Kernel, optimise_pairs
@@ -27,7 +27,7 @@ _MOST_ROUNDS = 10_000
 _COLUMNS_AT_ONCE = 1024
 _NEW_CELLS_AT_ONCE = 1 << 27
 
-logger = logging.getLogger(__name__)
+logger = Notices(__name__)
 
 
 @dataclass(frozen=True)

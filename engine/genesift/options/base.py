@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -183,6 +183,19 @@ class Threads(Options):
     """How much of the machine a job takes, which never changes what it computes."""
 
     threads: int | None = option(None, "Use at most N cores.  [default: all]", least=1)
+
+
+def as_plain(value: Any, stand_in: Callable[[Path], str] = lambda path: path.name) -> Any:
+    """Settings as JSON's values. A path becomes `stand_in(path)`, and an estimator its `repr`."""
+    if is_dataclass(value):
+        return {f.name: as_plain(getattr(value, f.name), stand_in) for f in fields(value)}
+    if isinstance(value, dict):
+        return {key: as_plain(item, stand_in) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [as_plain(item, stand_in) for item in value]
+    if isinstance(value, Path):
+        return stand_in(value)
+    return value if isinstance(value, str | Real | None) else repr(value)
 
 
 class Seeded(Options):

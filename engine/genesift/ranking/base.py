@@ -1,6 +1,5 @@
 """What every ranker offers, and the training rows that it is given."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +14,12 @@ from genesift.data.dataset import Dataset
 from genesift.data.memory import as_dataset
 from genesift.device import Device, DeviceChoice, resolve_device
 from genesift.errors import InputError, listing, unknown
+from genesift.notices import Notices
 from genesift.options.ranking import Always, Top
 from genesift.progress import Progress, silent
 from genesift.ranking.result import Ranking
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 MOST_CLASSES = 10_000
 

@@ -4,7 +4,6 @@ Margins are given in inches, since a layout engine would double the time that a 
 """
 
 import io
-import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,9 +18,10 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.text import Text
 
 from genesift.host import ignoring
+from genesift.notices import Notices
 from genesift.results.adoption import figure_mark
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),  # Okabe and Ito's

@@ -1,6 +1,5 @@
 """Two sweeps side by side: how far their rankings and their classes agree."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from genesift.errors import InputError, require_at_least
+from genesift.notices import Notices
 from genesift.report import charts, curves
 from genesift.report.canvas import house_style
 from genesift.report.folder import (
@@ -26,7 +26,7 @@ from genesift.results.folder import claimed, require_room
 from genesift.results.manifest import read_manifest
 from genesift.results.summary import read_summary
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _ZOOM = 500
 

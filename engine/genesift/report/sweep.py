@@ -36,6 +36,7 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
     if categories is not None:
         title = f"The best subset of {winner}"
         figures["categories"] = charts.bars(title, "Terms", categories[[winner]][:MOST_CATEGORIES])
+    has_rules = "tree" in models and models["tree"].get("saved", True)
     content = {
         "summary": summary,
         "names": class_names(summary),
@@ -47,7 +48,7 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
         "ranking": ranking,
         "categories": categories,
         "confusions": confusions,
-        "rules": read_tsv(folder / "rules.tsv", text="class") if "tree" in models else None,
+        "rules": read_tsv(folder / "rules.tsv", text="class") if has_rules else None,
     }
     return Page("sweep.html", content, figures)
 

@@ -1,6 +1,7 @@
 """The files that each kind of results folder may hold, known before any work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -47,3 +48,12 @@ def all_files(study: str, models: Iterable[str] = (), rankers: Iterable[str] = (
 def stage_files(stage: str) -> tuple[str, str]:
     """The paths of a stage's output, and of the stamp that says what it was made from."""
     return STAGES[stage], STAGES[stage].rpartition(".")[0] + ".stamp"
+
+
+def saved_models(summary: Mapping[str, Any]) -> dict[str, str]:
+    """The path of each model that a folder with this summary can predict with, the best first."""
+    if summary["study"] == "cnn":
+        return {"cnn": "cnn.h5"}
+    best = summary.get("winner") or summary.get("panel")
+    names = [best["model"], *summary["models"]] if best else []
+    return {name: f"models/{name}.h5" for name in names}

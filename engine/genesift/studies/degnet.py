@@ -1,6 +1,5 @@
 """The DEGnet study: a network that calls genes up or down, beside classifiers and the tools."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,11 +24,12 @@ from genesift.models.neural.degnet import DEGnet, default_width
 from genesift.models.neural.preset_network import train_folds
 from genesift.models.neural.trainer import Examples, Params, Training, predict
 from genesift.models.registry import MODEL_NAMES, make_model
+from genesift.notices import Notices
 from genesift.options.differential import Degnet
 from genesift.progress import Progress, silent
 from genesift.studies.held_out import HeldOut
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 CLASSES = np.array(["down", "up"])
 _SVM_ROWS = 8000

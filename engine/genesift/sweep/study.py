@@ -1,6 +1,5 @@
 """Checking a sweep's inputs, once, before any work."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +18,7 @@ from genesift.execution.checkpoints import fingerprint, versioned
 from genesift.execution.problem import Problem, UnpreparedProblem, require_memory
 from genesift.models.base import Model
 from genesift.models.registry import as_models
+from genesift.notices import Notices
 from genesift.options.sweep import Search
 from genesift.ranking.base import Ranker, always_positions
 from genesift.ranking.mrmr import Mrmr
@@ -26,7 +26,7 @@ from genesift.ranking.registry import as_rankers, is_ranker
 from genesift.ranking.result import Ranking
 from genesift.sweep.sizes import first_sizes, largest_size
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """A download from the Genomic Data Commons: count files, sample sheet and clinical table."""
 
-import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +13,10 @@ from genesift.io.expression.counts import find_files, read_count_files
 from genesift.io.expression.descriptions import SampleTable, read_samples, with_numbers
 from genesift.io.names import SUMMARY_ROW, snake_case, trimmed
 from genesift.io.tables.frames import read_frame, require_column
+from genesift.notices import Notices
 from genesift.options.reading import Layout
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _COUNT_FILE = r".*\.(htseq\.counts|rna_seq\.augmented_star_gene_counts\.tsv)"
 _SAMPLE_SHEET = r".*sample_sheet.*\.tsv"

@@ -1,6 +1,5 @@
 """Cell Ranger's folder of three files: a sparse matrix, its features and its barcodes."""
 
-import logging
 import re
 from pathlib import Path
 
@@ -14,9 +13,10 @@ from genesift.io.expression.counts import find_files
 from genesift.io.names import trimmed
 from genesift.io.streams import parsing, unpacked
 from genesift.io.tables.frames import read_frame
+from genesift.notices import Notices
 from genesift.options.reading import Layout
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 def find_matrix(folder: Path) -> Path | None:

@@ -1,6 +1,5 @@
 """Expression across tissues, in long or wide form, and the Human Protein Atlas's summary."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,9 @@ from genesift.io.genes.labels import likeliest_gene_column
 from genesift.io.names import ID_NAME, report_dates
 from genesift.io.tables.columns import holds_numbers, number_like
 from genesift.io.tables.frames import find_column, require_column
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _SAMPLE_NAMES = ("tissue", "sample", "sample_id", "cancer", "cell line", "cell type", "condition")
 _VALUE_NAMES = ("nTPM", "NX", "TPM", "FPKM", "RPKM", "value", "expression")

@@ -1,7 +1,6 @@
 """The rows of a network's file: which columns hold the two ends of an edge, and its score."""
 
 import io
-import logging
 import re
 from dataclasses import replace
 from importlib import import_module
@@ -19,8 +18,9 @@ from genesift.io.names import trimmed
 from genesift.io.streams import inner_suffix
 from genesift.io.tables.head import NUMBER, Head
 from genesift.io.tables.records import CODED, Records
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _END_NAME = re.compile(
     r"(?i)#?\s*(?:(?:source|target|from|to|bait|prey|regulator|tf)"

@@ -1,6 +1,5 @@
 """From the edges in a file to a network."""
 
-import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +13,9 @@ from genesift.errors import InputError
 from genesift.io.genes.edges import read_edges
 from genesift.io.streams import blaming
 from genesift.io.tables.records import peek
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Formats whose cells have types of their own: spreadsheets and Parquet."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ from genesift.errors import require_choice
 from genesift.io.names import ID_NAME
 from genesift.io.streams import parsing
 from genesift.io.tables.cells import tidy_column
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")

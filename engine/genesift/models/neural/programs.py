@@ -12,9 +12,10 @@ import jax
 from genesift.device import Device, DeviceChoice, resolve_device
 from genesift.errors import InputError
 from genesift.forks import require_usable_jax
+from genesift.notices import Notices
 from genesift_kernels.cache import cache_folder
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _PROGRAMS_IN_MEMORY = 8
 """Each holds about 17 MB and several hundred memory maps."""

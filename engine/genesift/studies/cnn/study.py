@@ -1,7 +1,6 @@
 """The heatmap study: a CNN on images of each sample's principal components."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,28 +8,25 @@ import pandas as pd
 from genesift.arrays import Labels
 from genesift.data.dataset import Dataset
 from genesift.data.intake import Intake
-from genesift.data.memory import from_expression
 from genesift.data.preparation import Preparation
-from genesift.device import DeviceChoice
+from genesift.device import Device
 from genesift.errors import InputError, listing, require_choice
 from genesift.evaluation.folds import Fold, check_folds
-from genesift.host import entry_point
 from genesift.models.base import Split
 from genesift.models.logistic import Logistic
 from genesift.models.neural.batches import Examples, Training
 from genesift.models.neural.cnn import HeatmapCNN
 from genesift.models.neural.preset_network import train_folds
-from genesift.models.neural.programs import network_device
 from genesift.options.cnn import Cnn
-from genesift.progress import Progress, silent
+from genesift.progress import Progress
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
 from genesift.studies.cnn.model import HeatmapModel, as_logs
 from genesift.studies.held_out import HeldOut
 from genesift.sweep.baselines import majority_scores
 
 
-@dataclass(frozen=True)
-class CnnResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class CnnFindings:
     """What the heatmap study finds.
 
     Attributes
@@ -61,40 +57,12 @@ class CnnResult:
         return pd.DataFrame(rows, columns=["component", "explained", "rank", "gene", "loading"])
 
 
-@entry_point
-def cnn(
-    expression: Any,
-    samples: Any = None,
-    options: Cnn | None = None,
-    *,
-    device: DeviceChoice = "auto",
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> CnnResult:
-    """Classify samples from heatmaps, over repeated splits into training and test.
-
-    Parameters
-    ----------
-    expression : Dataset, or data frame of shape (n_genes, n_samples)
-    samples : data frame
-        Names the samples in its index or in a column. A `Dataset` has its own, so `options` may
-        follow it directly. Samples with no label are left out.
-    options : Cnn, optional
-    device : {"auto", "cpu", "gpu"}
-    seed : int
-    threads : int, optional
-    progress : callable
-
-    Returns
-    -------
-    CnnResult
-    """
-    if isinstance(samples, Cnn):
-        samples, options = None, samples
-    options = options or Cnn()
-    resolved, is_honest = network_device(device), options.protocol == "honest"
-    data = _taking_part(from_expression(expression, samples, options), options)
+def heatmap_study(
+    data: Dataset, options: Cnn, device: Device, seed: int, progress: Progress
+) -> CnnFindings:
+    """Train and test the CNN over repeated splits of `data`, then train it on all samples."""
+    is_honest = options.protocol == "honest"
+    data = _taking_part(data, options)
     data.announce()
     labels = Labels(data.labels.codes, data.labels.classes.astype(str).astype(object))
     positive = data.labels.positive(data.positive if options.positive is None else options.positive)
@@ -102,15 +70,15 @@ def cnn(
 
     everything = np.arange(len(labels.codes))
     preparation, all_logs = _logs(data, everything, seed)
-    heatmaps = fit_heatmaps(all_logs, resolved)
-    cells = colour_cells(heatmaps.scores(all_logs, resolved))
+    heatmaps = fit_heatmaps(all_logs, device)
+    cells = colour_cells(heatmaps.scores(all_logs, device))
     examples, logistic = [], []
     # The last split has no test samples: it trains the model that predicts new ones.
     for number, fold in enumerate([*folds, Fold(everything, everything[:0])]):
         refits = is_honest and len(fold.test) > 0
         logs = _logs(data, fold.train, seed)[1] if refits and data.steps else all_logs
-        own = fit_heatmaps(logs[fold.train], resolved) if refits else heatmaps
-        images = colour_cells(own.scores(logs, resolved)) if refits else cells
+        own = fit_heatmaps(logs[fold.train], device) if refits else heatmaps
+        images = colour_cells(own.scores(logs, device)) if refits else cells
         split = Split(logs, labels.codes, *fold, own.genes, len(labels.classes), is_honest, seed)
         examples.append(Examples(images, labels.codes, *fold, split.class_weights(), seed + number))
         if len(fold.test):
@@ -124,7 +92,7 @@ def cnn(
         options.epochs, options.batch_size, options.learning_rate, min_steps=min_steps
     )
     *tested, (weights, _) = train_folds(
-        network, examples, training, device=resolved, progress=progress
+        network, examples, training, device=device, progress=progress
     )
     scores = {
         "cnn": np.vstack([part for _, part in tested]),
@@ -135,7 +103,7 @@ def cnn(
     heatmaps = replace(heatmaps, genes=np.arange(len(heatmaps.genes)))
     model = HeatmapModel(intake, heatmaps, weights, labels.classes)
     held_out = HeldOut(data.samples.index, labels, positive, folds, scores)
-    return CnnResult(held_out, model, cells, data)
+    return CnnFindings(held_out, model, cells, data)
 
 
 def _taking_part(data: Dataset, options: Cnn) -> Dataset:

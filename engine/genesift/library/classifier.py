@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state
 
 from genesift.data.estimating import DatasetSelector
 from genesift.host import bounded
+from genesift.library.sweep import ifs
 from genesift.options.base import Seeded
 from genesift.options.data import Features
 from genesift.options.sweep import OnDevice, SearchRules
-from genesift.sweep.search import ifs
 
 
 class IFSClassifier(

@@ -1,0 +1,81 @@
+"""Results that hold trained models, and so can classify new rows."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from genesift.data.dataset import Dataset
+from genesift.device import DeviceChoice
+from genesift.errors import require_choice
+from genesift.host import entry_point
+from genesift.library.result import Result
+from genesift.models.fitted import Fitted
+from genesift.options.data import Scaled
+
+if TYPE_CHECKING:
+    from genesift.studies.cnn.model import HeatmapModel
+
+
+class Predicting(Result):
+    """A result with trained models."""
+
+    @property
+    @abstractmethod
+    def fitted(self) -> Mapping[str, "Fitted | HeatmapModel"]:
+        """The models by name, trained on all rows, the best first."""
+
+    @entry_point
+    def calls(
+        self,
+        X: Any,
+        *,
+        model: str | None = None,
+        scale: str = "auto",
+        device: DeviceChoice = "auto",
+        threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Classify new rows, as `genesift predict` does.
+
+        Parameters
+        ----------
+        X : Dataset, AnnData, data frame, array or sparse matrix
+            Values of the kind that the model was trained on; others are refused. Columns are
+            matched by name, and those of an array by position.
+        model : str, optional
+            By default the best.
+        scale : {"auto", "counts", "linear", "log", "none"}
+            What the values are. Unless it is "auto", their range is not checked.
+        device : {"auto", "cpu", "gpu"}
+        threads : int, optional
+            The most cores to use.
+
+        Returns
+        -------
+        DataFrame
+            A row for each of `X`, with `class`, its `probability`, and `probability_CLASS` for
+            every class.
+        """
+        chosen = self.model_named(model)
+        inputs = chosen.intake.take(X, scale=Scaled.of({"scale": scale}).scale)
+        scores, classes = chosen.probabilities(inputs, device), chosen.classes
+        per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
+        called = {"class": classes[scores.argmax(1)], "probability": scores.max(1)}
+        ids = X.samples.index if isinstance(X, Dataset) else getattr(X, "index", None)
+        return pd.DataFrame(called | per_class, ids if isinstance(ids, pd.Index) else None)
+
+    def predict(self, X: Any, **options: Any) -> np.ndarray:
+        """The best model's class for each row of `X`. The parameters are those of `calls`."""
+        return self.calls(X, **options)["class"].to_numpy()
+
+    def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
+        """Probabilities, rows × sorted classes. The parameters are those of `calls`."""
+        return self.calls(X, **options).iloc[:, 2:].to_numpy()
+
+    def model_named(self, name: str | None = None) -> "Fitted | HeatmapModel":
+        """One of `fitted`, by default the best."""
+        name = next(iter(self.fitted)) if name is None else name
+        require_choice("model", name, self.fitted)
+        return self.fitted[name]
