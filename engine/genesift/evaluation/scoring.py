@@ -17,6 +17,11 @@ AREAS = ("auc", "average_precision")
 CELLS = 2**24
 
 
+def metric_key(metric: str | Callable[..., Any]) -> str:
+    """A metric's key in tables and summaries."""
+    return metric if isinstance(metric, str) else CUSTOM
+
+
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """Scores predicted probabilities against the truth.
@@ -41,7 +46,7 @@ class Scorer:
     @property
     def name(self) -> str:
         """The metric's key in tables and summaries."""
-        return self.metric if isinstance(self.metric, str) else CUSTOM
+        return metric_key(self.metric)
 
     def measured(self, scores: np.ndarray) -> np.ndarray:
         """The metric of each candidate, from scores of candidates × predictions × classes."""

@@ -1,5 +1,6 @@
 """The options of a sweep."""
 
+from collections.abc import Callable
 from dataclasses import MISSING
 from pathlib import Path
 from typing import Any, Literal
@@ -11,16 +12,18 @@ from genesift.options.ranking import RANKERS, Always, MrmrOptions
 
 Protocol = Literal["honest", "paper"]
 Balance = Literal["auto", "model", "smote", "none"]
-Metric = Literal["youden", "acc", "mcc", "f1", "macro_f1", "weighted_f1"]
+Metric = Literal[
+    "youden", "acc", "mcc", "f1", "macro_f1", "weighted_f1", "auc", "average_precision"
+]
 """The metrics that can choose the best size."""
 
 
 class Scoring(Always):
     """How subsets are scored."""
 
-    metric: Metric = option("youden", "What chooses the best size.")
+    metric: Metric | Callable[..., Any] = option("youden", "What chooses the best size.")
     balance: Balance = option(
-        "auto", "Correction for unequal classes; auto is model for youden, else none."
+        "auto", "Correction for unequal classes; auto is model for youden and auc, else none."
     )
     positive: str | bool | int | float | None = option(
         None, "Positive class.  [default: 1 or true, else the rarer]", metavar="CLASS"
@@ -60,7 +63,7 @@ class Search(Seeded, SearchRules):
         """The one correction for unequal classes, with `auto` resolved."""
         if self.balance != "auto":
             return self.balance
-        return "model" if self.metric == "youden" else "none"
+        return "model" if self.metric in ("youden", "auc") else "none"
 
     def allow_given_ranking(self) -> None:
         """Refuse a ranking that may have seen the test rows, unless the options allow for it."""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from genesift.data.intake import Intake
 from genesift.evaluation.estimate import best_index
-from genesift.evaluation.metrics import curves
+from genesift.evaluation.scoring import Scorer
 from genesift.execution.checkpoints import Checkpoints
 from genesift.execution.compute import runner_for
 from genesift.execution.engine import Engine, Scoring
@@ -72,6 +72,12 @@ class Candidates:
     study: Study
     engine: Engine
     rankings: dict[str, Rankings]
+
+    @property
+    def scorer(self) -> Scorer:
+        """The chosen metric, on the out-of-fold predictions."""
+        study = self.study
+        return Scorer(study.truth, study.labels.classes, study.positive, study.search.metric)
 
     def curves(self) -> dict[tuple[str, str], Curve]:
         """The two passes of the search, for every pair of a ranker and a model."""
@@ -134,13 +140,13 @@ class Candidates:
         found = {}
         scored = _engine_for(ranker, study, self.engine).score(*requests)
         for (name, own), scores in zip(sizes.items(), scored, strict=True):
-            metrics = curves(study.truth, scores, study.positive)
+            metrics = self.scorer.curves(scores)
             table = pd.DataFrame({"size": own, **metrics, "search_pass": search_pass})
             found[name] = self._with_best(table, scores)
         return found
 
     def _with_best(self, table: pd.DataFrame, scores: np.ndarray) -> Curve:
-        return Curve(table, scores, int(best_index(table[self.study.search.metric].to_numpy())))
+        return Curve(table, scores, int(best_index(table[self.scorer.name].to_numpy())))
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         A curve for each pair of a ranker and a model.
     """
     study, engine = candidates.study, candidates.engine
-    scorer = Scorer(study.truth, study.labels.classes, study.positive, study.search.metric)
+    scorer = candidates.scorer
     bootstrap = Bootstrap(scorer, tested_rows(study.problem.folds), study.groups, study.search.seed)
     # Between equal curves, the one with fewer features wins.
     by_size = sorted(swept, key=lambda pair: swept[pair].best_size)

@@ -9,6 +9,7 @@ import pandas as pd
 from genesift.arrays import Labels
 from genesift.evaluation.estimate import Estimate
 from genesift.evaluation.folds import Fold, tested_rows
+from genesift.evaluation.scoring import metric_key
 from genesift.models.fitted import Fitted
 from genesift.options.sweep import Search
 
@@ -117,5 +118,5 @@ class Sweep:
         low, high = self.interval
         return (
             f"Sweep({self.winner}, {self.best_size} features, {self.search.protocol} "
-            f"{self.search.metric} {self.estimate:.3f} [{low:.3f}, {high:.3f}])"
+            f"{metric_key(self.search.metric)} {self.estimate:.3f} [{low:.3f}, {high:.3f}])"
         )
