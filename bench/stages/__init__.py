@@ -5,6 +5,7 @@ NAMES = (
     "scores",
     "encoding",
     "ranking",
+    "rankers",
     "large_table",
     "forest",
     "classifiers",

@@ -71,7 +71,7 @@ def test_a_ranker_is_added_to_a_folder_without_redoing_the_others(genesift, fold
     page = (folder / "report.html").read_text()
     assert "picking the best ranker and size" in page
     assert "also ranked by forward selection" in " ".join(page.split())
-    refused = genesift(*SWEEP, "--ranker", "forward", "--set", "forward.penalty=1", fails=True)
+    refused = genesift(*SWEEP, "--ranker", "forward", "--set", "forward.penalty=3", fails=True)
     assert "other settings for 'penalty'" in refused
 
 
