@@ -6,6 +6,7 @@ from genesift import ifs
 from genesift.arrays import dense
 from genesift.evaluation.smote import oversampled
 from genesift.models.base import Split
+from genesift.sweep.study import prepare
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -18,6 +19,13 @@ def test_synthetic_rows_lie_between_training_rows_of_different_groups(form):
     assert len(synthetic) == filled.n_synthetic == 100 - 21
     assert (np.count_nonzero(synthetic[:, 1:4], axis=1) == 2).all()
     np.testing.assert_allclose(synthetic[:, 1:4].sum(1), 1)
+
+
+def test_a_sweep_gives_smote_its_groups():
+    rows = np.r_[np.arange(8).repeat(7), 8:108]
+    X = np.random.default_rng(0).normal(size=(108, 4))[rows]
+    split = prepare(X, rows < 8, "bayes", balance="smote", folds=4).problem.split(0, rows, "cpu")
+    assert len(np.unique(split.X[len(X) :], axis=0)) == split.n_synthetic > 0
 
 
 def test_rules_count_real_rows_only():

@@ -46,7 +46,9 @@ def _content(part: Any) -> Any:
     if isinstance(part, np.generic):
         return part.item()
     if is_dataclass(part) and type(part).__module__.startswith("genesift."):
-        return type(part).__name__, [getattr(part, field.name) for field in fields(part)]
+        values = ((getattr(part, f.name), "optional" in f.metadata) for f in fields(part))
+        # An optional field that is not set leaves earlier fingerprints as they were.
+        return type(part).__name__, [v for v, optional in values if v is not None or not optional]
     return code_digest(part) or _UNKNOWN
 
 

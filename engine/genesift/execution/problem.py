@@ -29,6 +29,8 @@ class Problem:
     folds: list[Fold]
     correction: Balance
     seed: int
+    groups: np.ndarray | None = field(default=None, metadata={"optional": True})
+    """Each row's group, where SMOTE needs it. The folds hold all that other jobs need."""
 
     def matrix(self, fold: int | None) -> Matrix:
         """The finite values that a fold's ranking and models see."""
@@ -40,7 +42,7 @@ class Problem:
 
     def split(self, fold: int | None, order: np.ndarray, device: Device) -> Split:
         split = self.plain_split(fold, order, device)
-        return oversampled(split) if self.correction == "smote" else split
+        return oversampled(split, self.groups) if self.correction == "smote" else split
 
     def plain_split(self, fold: int | None, order: np.ndarray, device: Device) -> Split:
         train, test = self.rows(fold)

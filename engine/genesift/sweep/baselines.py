@@ -25,7 +25,7 @@ def majority_scores(codes: np.ndarray, folds: Sequence[Fold]) -> np.ndarray:
 def degree_scores(problem: Problem, degree: np.ndarray) -> np.ndarray:
     """Logistic regression on the number of neighbours: well-studied genes have more."""
     rest = problem.y, problem.n_classes, problem.folds, problem.correction, problem.seed
-    alone, column = Problem(degree, *rest), np.array([0])
+    alone, column = Problem(degree, *rest, problem.groups), np.array([0])
     splits = (alone.split(fold, column, "cpu") for fold in range(len(problem.folds)))
     return np.vstack([Logistic().scores(split, np.array([1]))[0] for split in splits])
 

@@ -127,7 +127,11 @@ def prepare(
     if positive is not None:
         log.info("positive class: %s", labels.classes[positive])
     parts = data.values, labels.codes, len(labels.classes), folds, search.correction, search.seed
-    problem = Problem(*parts) if data.steps is None else UnpreparedProblem(*parts, steps=data.steps)
+    apart = data.groups.codes if data.groups and search.correction == "smote" else None
+    if data.steps is None:
+        problem = Problem(*parts, apart)
+    else:
+        problem = UnpreparedProblem(*parts, apart, steps=data.steps)
     return Study(data, problem, search, named, orders, always, largest, positive, degree, clusters)
 
 
