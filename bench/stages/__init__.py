@@ -18,5 +18,6 @@ NAMES = (
     "fold_changes",
     "expression_networks",
     "expression_studies",
+    "candidates",
     "studies",
 )

@@ -42,7 +42,7 @@ def test_python_examples_run(page, workspace):
 
 
 @pytest.mark.parametrize(
-    "page", ["tables", "ranking", "sweeps", "encoding", "cnn", "degnet", "enrich"]
+    "page", ["tables", "ranking", "sweeps", "encoding", "cnn", "degnet", "enrich", "candidates"]
 )
 def test_command_examples_run(page, workspace, genesift):
     if page == "degnet" and not find_spec("pydeseq2"):

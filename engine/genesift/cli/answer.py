@@ -56,9 +56,25 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
             "Without the large clusters of near-identical genes, "
             f"its peak youden is {families['youden'][winner['model']]:.3f}."
         )
+    if summary.get("candidates"):
+        yield from _candidates(summary["candidates"], out)
     if settings["protocol"] == "paper":
         yield ("Protocol paper: the ranking saw the test rows, so these scores are optimistic.")
     yield (f"Report: {out / 'report.html'}")
+
+
+def _candidates(found: dict[str, Any], out: Path) -> Iterator[str]:
+    yield f"\n{'ranked by':<10}{'AUC':>7}{'average precision':>19}{'recall in top 100':>19}"
+    for name, method in found["methods"].items():
+        yield "{name:<10}{auc:7.3f}{average_precision:19.3f}{recall_at_100:19.3f}".format(
+            name=name, **method
+        )
+    low, high = found["interval"]
+    verdict = "beats" if low > 0 else "loses to" if high < 0 else "does not clearly beat"
+    yield (
+        f"\nThe combined score {verdict} the random walk in average precision: "
+        f"{found['gain']:+.3f} ({_interval(found)}).\nCandidates: {out / 'candidates.tsv'}"
+    )
 
 
 def _interval(entry: dict[str, Any]) -> str:

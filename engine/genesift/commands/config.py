@@ -150,7 +150,7 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     atlas = {"expression": fetched.pop("atlas")} if "atlas" in fetched else {}
     label = section(Breadth, "label", **atlas) if "label" in content else None
     sources = section(Sources, "encode", **fetched)
-    if (label is None) == (sources.labels is None):
-        raise InputError("needs either labels in [encode], or a [label] section to make them")
+    if (label is None) == ((sources.labels or sources.positives) is None):
+        raise InputError("needs either labels or positives in [encode], or a [label] section")
     columns = build(Columns, grouping, "[sweep]")
     return SweepConfig(fetch=release, label=label, source=sources, columns=columns, **common)

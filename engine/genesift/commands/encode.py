@@ -12,12 +12,13 @@ from genesift.device import Device, DeviceChoice, resolve_device
 from genesift.errors import InputError, listing
 from genesift.features.clusters import neighbourhood_clusters
 from genesift.features.enrichment import enrichment_scores
-from genesift.features.labels import match_labels
+from genesift.features.labels import match_labels, match_positives
 from genesift.features.memberships import memberships, read_annotations
 from genesift.io.files import provenance, require_writable
 from genesift.io.genes.annotations import GeneSets
 from genesift.io.genes.identifiers import Identifiers, read_aliases, read_names
-from genesift.io.genes.labels import read_labels
+from genesift.io.genes.labels import gene_columns, read_labels
+from genesift.io.genes.lists import read_gene_list
 from genesift.io.genes.networks import Network, read_network
 from genesift.io.h5ad import read_record, write_h5ad
 from genesift.io.streams import require_file
@@ -58,6 +59,11 @@ def encode(
     if sources.labels and labels:
         genes["label"], record["labels"] = match_labels(*labels, identifiers, sources.labels)
     genes["symbol"] = identifiers.symbols().fillna(genes.index.to_series())
+    if sources.positives:
+        known = {*genes.index, *genes["symbol"]}
+        listed = read_gene_list(sources.positives, known=known, layout=layout)
+        ids = listed[[layout.id_column] if layout.id_column in listed else gene_columns(listed)]
+        genes["label"], record["positives"] = match_positives(ids, identifiers, sources.positives)
     genes["degree"] = np.diff(network.adjacency.indptr).astype(np.int64)
     del identifiers, sets
     progress("reading", 1, 1)
@@ -76,7 +82,8 @@ def encode(
         },
         "annotations": terms.report,
     }
-    write_h5ad(out, scores, genes, terms.terms, record)
+    edges = network.adjacency.astype(np.float32) if sources.positives else None
+    write_h5ad(out, scores, genes, terms.terms, record, edges)
     log.info(f"wrote {len(genes):,} genes × {len(terms.terms):,} terms to {out}")
     return read_record(out)
 

@@ -65,6 +65,8 @@ class Dataset:
         Every file that was read, by its role.
     record : dict
         What `encode` noted, if these are encoded genes.
+    network : CSR array of shape (n_samples, n_samples), or None
+        The edges among genes that were encoded with a list of positives.
     """
 
     values: Matrix
@@ -83,6 +85,7 @@ class Dataset:
     positive: str | None = None
     files: dict[str, Path] = field(default_factory=dict)
     record: dict[str, Any] = field(default_factory=dict)
+    network: Matrix | None = None
 
     @property
     def names(self) -> pd.Index:
@@ -148,6 +151,7 @@ class Dataset:
             groups=groups,
             rows_left_out={**self.rows_left_out, reason: int(np.count_nonzero(~wanted))},
             row_positions=self.row_positions[wanted],
+            network=among(self.network, wanted),
         )
 
     def account(self, *, preparing: bool = True) -> dict[str, Any]:
@@ -226,3 +230,8 @@ class Dataset:
     def __repr__(self) -> str:
         shape = f"{len(self.samples):,} rows × {len(self.names):,} features"
         return f"Dataset({shape}, label={self.label!r}, scale={self.scale!r})"
+
+
+def among(network: Matrix | None, rows: np.ndarray) -> Matrix | None:
+    """The part of a network, if there is one, that joins these rows."""
+    return None if network is None else network[rows][:, rows]

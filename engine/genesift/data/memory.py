@@ -10,7 +10,7 @@ import pandas as pd
 
 from genesift.arrays import as_matrix, from_device
 from genesift.data.columns import split_table
-from genesift.data.dataset import Dataset
+from genesift.data.dataset import Dataset, among
 from genesift.data.draft import Draft
 from genesift.data.expression import drop_unusable_genes
 from genesift.data.interpreting import NO_GROUPS, Roles, clean_label, interpret
@@ -265,4 +265,5 @@ def _with_history(data: Dataset, earlier: Dataset, *, keeps_groups: bool) -> Dat
         positive=earlier.positive if is_same else None,
         files=earlier.files,
         record=earlier.record,
+        network=among(earlier.network, data.row_positions),
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.data.columns import IDS, split_table
-from genesift.data.dataset import Dataset
+from genesift.data.dataset import Dataset, among
 from genesift.data.draft import Draft
 from genesift.data.expression import drop_unusable_genes
 from genesift.data.interpreting import UNLABELLED, Roles, clean_label, interpret
@@ -93,6 +93,7 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
         data = interpret(draft, roles, meaning, training=training, encoded=bool(source.record))
     positive = source.positive if data.label == source.label else None
     data = replace(data, positive=positive, files=source.files, record=source.record)
+    data = replace(data, network=among(source.network, data.row_positions))
     return _named_by_counter(data)
 
 

@@ -66,3 +66,21 @@ def match_labels(
     matched = rows[is_kept].set_index("gene")["label"].convert_dtypes()
     matched = matched.reindex(range(len(identifiers.genes))).set_axis(identifiers.genes)
     return matched, {"file": path.name, "joined_by": joined_by, "classes": classes}
+
+
+def match_positives(
+    ids: pd.DataFrame, identifiers: Identifiers, path: Path
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """1 for each gene that `ids` names and 0 for the rest; and how many ids were lost, and why."""
+    joined_by, positions = identifiers.join(ids, path)
+    labels = np.isin(np.arange(len(identifiers.genes)), positions).astype(np.int64)
+    kept = int(labels.sum())
+    lost = count_losses(positions) | {"same gene again": int((positions >= 0).sum()) - kept}
+    log.info(f"{path.name}: kept {kept:,} of {len(ids):,} positive genes{in_brackets(lost)}")
+    if kept < 2 or kept == len(labels):
+        raise InputError(
+            f"{path}: names {kept:,} of the network's {len(labels):,} genes, but finding "
+            "candidates needs at least two that are listed, and some that are not"
+        )
+    counts = {"listed": len(ids), "kept": kept, "lost": lost}
+    return labels, {"file": path.name, "joined_by": joined_by, **counts}

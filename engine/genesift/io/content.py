@@ -39,6 +39,8 @@ class Source:
     """What the values are, if the format says: "counts", "linear", "log" or "none"."""
     described: tuple[str, ...] = ()
     """The columns of a plain table that came from the sample table."""
+    network: Matrix | None = None
+    """Of genes that were encoded with a list of positives: rows × rows, with 1 for each edge."""
 
 
 def beside(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

@@ -30,12 +30,22 @@ _BLOCK_VALUES = 2**22
 
 
 def write_h5ad(
-    path: Path, values: Matrix, rows: pd.DataFrame, features: pd.DataFrame, record: dict[str, Any]
+    path: Path,
+    values: Matrix,
+    rows: pd.DataFrame,
+    features: pd.DataFrame,
+    record: dict[str, Any],
+    network: Matrix | None = None,
 ) -> None:
-    """Store a matrix uncompressed, with `record` as JSON text in `uns["genesift"]`."""
+    """Store a matrix uncompressed, with `record` as JSON text in `uns["genesift"]`.
+
+    A `network`, rows × rows, goes into `obsp["network"]`.
+    """
     notes = {"genesift": json.dumps({"format": FORMAT, **record}, default=str)}
     with replacing(path) as partial:
         data = anndata.AnnData(values, obs=_storable(rows), var=_storable(features), uns=notes)
+        if network is not None:
+            data.obsp["network"] = network
         data.write_h5ad(partial)
 
 
@@ -111,11 +121,13 @@ def read_h5ad(
             rows = rows[chosen]
         with parsing(path, ValueError, KeyError, TypeError, IndexError):
             values = _read_values(stored, kept)
+            has_network = "positives" in record and "obsp/network" in file
+            network = _read_values(file["obsp/network"], kept)[:, kept] if has_network else None
         if values.shape != (len(rows), len(features)):
             raise InputError(f"its matrix, of shape {values.shape}, does not fit obs and var")
     if not is_wanted.all():
         features, values = features[is_wanted], values[:, is_wanted]
-    return Source(values, features, rows, {"data": path}, "AnnData", record)
+    return Source(values, features, rows, {"data": path}, "AnnData", record, network=network)
 
 
 def _parts(file: h5py.File, path: Path, layer: str | None) -> tuple[Any, Any, Any]:

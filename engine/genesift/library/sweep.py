@@ -19,6 +19,7 @@ from genesift.notices import collecting
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent, tracking
 from genesift.results.scores import write_scores
+from genesift.sweep.candidate_genes import CandidateGenes, candidate_genes
 from genesift.sweep.candidates import candidates_of
 from genesift.sweep.conclusion import conclude
 from genesift.sweep.outcome import Sweep
@@ -36,6 +37,8 @@ class SweepResult(Sweep, Predicting):
     terms: pd.DataFrame
     """By feature, any `name` and `category`."""
     row_ids: pd.Index
+    candidates: CandidateGenes | None = None
+    """For genes that were encoded with a list of positives."""
 
     @property
     def tested(self) -> pd.Index:
@@ -69,6 +72,7 @@ class SweepResult(Sweep, Predicting):
             },
             "baselines": self.baselines,
             "families": self.families,
+            **({"candidates": self.candidates.summary} if self.candidates else {}),
             "stability_top": self.stability_top,
             "device": self.devices,
             "seconds": self.seconds,
@@ -84,6 +88,8 @@ class SweepResult(Sweep, Predicting):
         if len(self.rankings) > 1:
             every = pd.concat(self.rankings, names=["ranker"]).reset_index("ranker")
             write_table(every.join(self.terms, on="feature"), folder / "rankings.tsv")
+        if self.candidates:
+            write_table(self.candidates.table, folder / "candidates.tsv")
         if "tree" in self.models and self.models["tree"].fitted.is_storable:
             write_table(self.rules(), folder / "rules.tsv")
 
@@ -166,5 +172,8 @@ def run_sweep(
         origin = Origin.of(table_files(data), [], **describe(study))
         with candidates_of(study, compute, checkpoints, report) as candidates:
             found = conclude(candidates, candidates.curves())
+        genes = candidate_genes(data, found)
     terms = data.features.filter(["name", "category"])
-    return SweepResult(**vars(found), origin=origin, terms=terms, row_ids=data.samples.index)
+    return SweepResult(
+        **vars(found), origin=origin, terms=terms, row_ids=data.samples.index, candidates=genes
+    )

@@ -89,9 +89,15 @@ class Sources(Annotations):
     aliases: Path | None = option(None, "STRING's aliases.")
     info: Path | None = option(None, "STRING's preferred names.")
     labels: Path | None = option(None, "Table of genes and their classes.")
+    positives: Path | None = option(None, "Genes to label 1; the rest are 0, as unknown.")
     label_column: str | None = option(
         None, "Class column.  [default: label or class]", flag="--label", metavar="COLUMN"
     )
     min_score: float = option(
         400, "Lowest score of an edge that is kept.", least=0, metavar="SCORE"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.positives and (self.labels or self.label_column):
+            raise InputError("--positives makes the labels, so leave out --labels and --label")

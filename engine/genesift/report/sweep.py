@@ -46,11 +46,16 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
         "used": used,
         "peaks": _peaks(curve, summary["settings"]["metric"]),
         "ranking": ranking,
+        "candidates": _top_candidates(folder) if summary.get("candidates") else None,
         "categories": categories,
         "confusions": confusions,
         "rules": read_tsv(folder / "rules.tsv", text="class") if has_rules else None,
     }
     return Page("sweep.html", content, figures)
+
+
+def _top_candidates(folder: Path) -> list[dict]:
+    return read_tsv(folder / "candidates.tsv", text="gene").head(20).fillna("").to_dict("records")
 
 
 def rankers_of(summary: Summary) -> dict[str, dict[str, Any]]:

@@ -11,7 +11,7 @@ STAGES = {"label": "stages/labels.tsv", "encode": "stages/features.h5ad"}
 
 _HELD_OUT = (SUMMARY, "metrics.tsv", "folds.tsv", "scores.h5", "dropped.tsv")
 _FILES = {
-    "sweep": (SUMMARY, "curve.tsv", "ranking.tsv", "scores.h5"),
+    "sweep": (SUMMARY, "curve.tsv", "ranking.tsv", "scores.h5", "candidates.tsv"),
     "degnet": (*_HELD_OUT, "genes.tsv", "enrichment.tsv"),
     "cnn": (*_HELD_OUT, "loadings.tsv", "heatmaps.h5", "cnn.h5"),
     "comparison": ("jaccard.tsv", "terms.tsv", "classes.tsv"),
