@@ -63,10 +63,8 @@ def command(example: str) -> Callable[[Callable[..., str | None]], None]:
 
 
 def _guarding(values: dict[str, Any]) -> AbstractContextManager[None]:
-    from genesift.io.tables.writing import require_table_name
     from genesift.results.single import single_output
 
-    require_table_name(values["out"])
     inputs = [value for name, value in values.items() if isinstance(value, Path) and name != "out"]
     for group in values.values():
         inputs += group.files().values() if isinstance(group, Options) else ()
