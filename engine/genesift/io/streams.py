@@ -22,7 +22,7 @@ CODECS: dict[str, Any] = {".gz": igzip, ".bgz": igzip, ".bz2": bz2, ".xz": lzma,
 """ISA-L unpacks twice as fast as zlib."""
 
 _BLOCK = 2**22
-_UNCOUNTED_BYTES = 2**28
+_UNCOUNTED_BYTES = 2**27
 _DAMAGE = (
     *(EOFError, OSError, zipfile.BadZipFile),
     *(isal_zlib.error, zlib.error, lzma.LZMAError, zstd.ZstdError),

@@ -11,7 +11,7 @@ import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
 from genesift.io.names import ID_NAME, report_dates
-from genesift.io.streams import blaming, read_utf8, require_file
+from genesift.io.streams import blaming, read_start, read_utf8, require_file
 from genesift.io.tables.cells import FORMULA, as_frame, as_text, from_values
 from genesift.io.tables.delimited import parse
 from genesift.io.tables.head import (
@@ -21,6 +21,7 @@ from genesift.io.tables.head import (
     decimal_mark,
     head_of,
     read_head,
+    require_width,
 )
 from genesift.io.tables.stored import PARQUET, SPREADSHEETS, read_parquet, sheet_rows
 from genesift.io.tables.writing import write_table as write_tsv  # noqa: F401
@@ -102,6 +103,7 @@ def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None =
             head = head_of([list(map(as_text, row)) for row in first], "\t", layout.skip_rows)
             page = _page(rows, head, path, replace(layout, decimal=layout.decimal or "."), reading)
         else:
+            require_width(read_start(path, layout.encoding), layout.separator)
             text = read_utf8(path, layout.encoding) if text is None else text
             head = read_head(text, layout.separator, layout.skip_rows)
             page = _page(text, head, path, layout, reading)

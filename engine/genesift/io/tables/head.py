@@ -73,8 +73,6 @@ def read_head(
         if len(cells) == HEAD_ROWS or (len(cells) >= 6 and stream.tell() > _HEAD_BYTES):
             break
     separator = separator or _sniff(cells)
-    if (width := 1 + max((line.count(separator) for line in lines), default=0)) > MAX_COLUMNS:
-        raise InputError(f"has {width:,} columns, but the limit is {MAX_COLUMNS:,}; use .h5ad")
     quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=separator != " ", quoting=quoting
@@ -85,6 +83,15 @@ def read_head(
         raise InputError(
             f"cannot be split into cells ({error}); check --separator and the quotation marks"
         ) from None
+
+
+def require_width(start: bytes, separator: str | None) -> None:
+    """Refuse a table whose first lines have too many cells, before the rest is read."""
+    lines = [line for line in start.split(b"\n") if len(line) >= MAX_COLUMNS]
+    marks = (separator or _SEPARATORS).encode()
+    width = 1 + max((line.count(mark) for line in lines for mark in marks), default=0)
+    if width > MAX_COLUMNS:
+        raise InputError(f"has {width:,} columns, but the limit is {MAX_COLUMNS:,}; use .h5ad")
 
 
 def head_of(rows: list[list[str]], separator: str, skip: int | None) -> Head:

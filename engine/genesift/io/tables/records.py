@@ -14,7 +14,14 @@ from pyarrow import csv as arrow_csv
 
 from genesift.errors import InputError, listing
 from genesift.io.streams import blaming, read_start, text_blocks
-from genesift.io.tables.head import COMMENTS, Head, count_filled, decimal_mark, read_head
+from genesift.io.tables.head import (
+    COMMENTS,
+    Head,
+    count_filled,
+    decimal_mark,
+    read_head,
+    require_width,
+)
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 """Text with few distinct values, which pandas receives as a categorical column."""
@@ -28,6 +35,7 @@ def peek(path: Path, separator: str | None = None, encoding: str = "utf-8") -> H
         start = read_start(path, encoding)
         if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
             raise InputError("is a web page or XML, not a table; download it as plain text")
+        require_width(start, separator)
         return read_head(start, separator, is_quoted=_is_quoted(start))
 
 
