@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.tree import DecisionTreeClassifier
 
-from genesift import InputError, ifs, load, read
+from genesift import Cnn, Degnet, InputError, cnn, degnet, ifs, load, read
 
 OPTIONS = {"sizes": [1, 3], "folds": 3}
 
@@ -100,3 +100,24 @@ def test_each_result_has_its_own_notices(caplog):
         first, second = pool.map(run, ["flu", "gout"])
     assert "positive class: flu" in first and "positive class: gout" in second
     assert not any("gout" in notice for notice in first) and not caplog.records
+
+
+def test_the_expression_studies_save_and_load_too(tmp_path):
+    rng, is_tumour = np.random.default_rng(0), np.arange(12) % 2 == 1
+    changes = rng.normal(size=120)
+    counts = rng.poisson(np.exp(rng.normal(5, 1, (120, 1)) + changes[:, None] * is_tumour))
+    counts = pd.DataFrame(counts).add_prefix("S").rename(index="G{}".format)
+    samples = pd.DataFrame({"kind": np.where(is_tumour, "tumour", "normal")}, counts.columns)
+    given = pd.DataFrame({"voom": changes, "padj": 0.01}, counts.index)
+    options = Degnet(condition="kind", reference="normal", epochs=1, folds=2, baselines=())
+    called = degnet(counts, samples, options, results=given, sets={"first": counts.index[:40]})
+    classified = cnn(counts, samples, Cnn(label="kind", repeats=1, epochs=1))
+    for result in (called, classified):
+        result.save(tmp_path / result.study)
+        assert load(tmp_path / result.study).summary() == result.summary()
+    assert load(tmp_path / "degnet").table("enrichment")["term"].unique().tolist() == ["first"]
+    np.testing.assert_allclose(
+        load(tmp_path / "cnn").predict_proba(counts), classified.model.predict_proba(counts)
+    )
+    with pytest.raises(InputError, match="keeps no model"):
+        load(tmp_path / "degnet").predict(counts.T)

@@ -1,7 +1,7 @@
 """The commands that turn genes into features: `fetch`, `label` and `encode`."""
 
 from genesift.cli.app import OutFile, OutFolder, command
-from genesift.options.genes import Breadth, Release, Sources
+from genesift.options.genes import BreadthFile, Release, Sources
 from genesift.options.reading import Layout
 from genesift.options.sweep import OnDevice
 from genesift.progress import Progress
@@ -17,7 +17,7 @@ def fetch(*, out: OutFolder, release: Release, progress: Progress) -> str:
 
 
 @command("genesift label rna_tissue_consensus.tsv.zip --out labels.tsv")
-def label(*, out: OutFile, breadth: Breadth) -> None:
+def label(*, out: OutFile, breadth: BreadthFile) -> None:
     """Label genes as widely (1) or rarely (0) expressed."""
     from genesift.commands.label import label_genes
 

@@ -16,7 +16,7 @@ from genesift.options.base import Seeded
 from genesift.options.cnn import CnnFiles
 from genesift.options.data import Columns
 from genesift.options.differential import DegnetFiles
-from genesift.options.genes import Breadth, Release, Sources
+from genesift.options.genes import BreadthFile, Release, Sources
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import SweepPlan
 
@@ -46,7 +46,7 @@ class TableSection(Columns):
 class SweepConfig:
     data: Path
     fetch: Release | None
-    label: Breadth | None
+    label: BreadthFile | None
     source: Sources | Path
     """What to encode, or a table that is ready."""
     plan: SweepPlan
@@ -148,7 +148,7 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     release = section(Release, "fetch") if "fetch" in content else None
     fetched = {role: remote.name for role, remote in remotes(release).items()} if release else {}
     atlas = {"expression": fetched.pop("atlas")} if "atlas" in fetched else {}
-    label = section(Breadth, "label", **atlas) if "label" in content else None
+    label = section(BreadthFile, "label", **atlas) if "label" in content else None
     sources = section(Sources, "encode", **fetched)
     if (label is None) == ((sources.labels or sources.positives) is None):
         raise InputError("needs either labels or positives in [encode], or a [label] section")

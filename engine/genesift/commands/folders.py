@@ -1,4 +1,4 @@
-"""Filling the results folder of an expression study, without harm to what it already holds."""
+"""Filling the results folder of a study that has no checkpoints, or reusing what it holds."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,42 +12,11 @@ from genesift.notices import Notices
 from genesift.options.base import Options, as_plain
 from genesift.report.page import write_report
 from genesift.results.contents import all_files
-from genesift.results.folder import claimed, publishing, require_room
+from genesift.results.folder import claimed, require_room
 from genesift.results.reuse import earlier_results, refusal
-from genesift.results.summary import complete_summary, read_summary, write_summary
+from genesift.results.summary import read_summary
 
 log = Notices(__name__)
-
-
-def fill_folder(
-    out: Path,
-    study: str,
-    options: Options,
-    seed: int,
-    inputs: Mapping[str, Path],
-    work: Callable[[Path], dict[str, Any]],
-    *,
-    overwrite: bool,
-) -> dict[str, Any]:
-    """Publish the files that `work` writes and the summary that it returns, with their report.
-
-    Results of the same options, seed and inputs are reused, and other results are protected.
-    """
-    for path in inputs.values():
-        require_file(path)
-    require_room(out, all_files(study), inputs.values())
-    # Files are known by their hashes, so only their names are kept.
-    settings = {**as_plain(options), "seed": seed}
-    with claimed(out):
-        earlier = None if overwrite else earlier_results(out, study, settings, options.given())
-        if earlier and _is_current(out, earlier, inputs):
-            log.info(f"{out}: already holds these results; pass --overwrite to compute them again")
-        else:
-            with publishing(out, "results") as staged:
-                content = {"settings": settings, **work(staged), "inputs": provenance(inputs)}
-                write_summary(staged, complete_summary(study, content))
-        write_report(out)
-        return read_summary(out)
 
 
 def run_into(

@@ -13,13 +13,13 @@ from genesift.data.draft import Draft
 from genesift.data.expression import drop_unusable_genes
 from genesift.data.interpreting import UNLABELLED, Roles, clean_label, interpret
 from genesift.data.labels import find_label, find_name, read_classes
-from genesift.errors import InputError, require_choice, unknown
+from genesift.errors import InputError, unknown
 from genesift.io.names import ID_NAME, report_dates
 from genesift.io.source import Source, read_source
 from genesift.io.streams import blaming
 from genesift.io.tables.columns import is_plain, number_like
 from genesift.options.data import Columns
-from genesift.options.reading import Layout
+from genesift.options.reading import with_layout
 
 
 def read(path: str | Path, *, labelled: bool | None = None, **options: Any) -> Dataset:
@@ -42,12 +42,7 @@ def read(path: str | Path, *, labelled: bool | None = None, **options: Any) -> D
     Dataset
         Every function and estimator takes it in place of `X` and `y`.
     """
-    for name in options:
-        require_choice(
-            "option", name, [*Columns.__dataclass_fields__, *Layout.__dataclass_fields__]
-        )
-    layout = {name: options.pop(name) for name in Layout.__dataclass_fields__ if name in options}
-    columns = Columns(**{"layout": Layout(**layout), **options})
+    columns = with_layout(Columns, options)
     data = read_dataset(Path(path).expanduser(), columns, labelled=labelled)
     if labelled is not False:
         data.announce()

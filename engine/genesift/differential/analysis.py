@@ -19,7 +19,7 @@ from genesift.host import entry_point
 from genesift.io.genes.regulation import TOOLS
 from genesift.notices import Notices
 from genesift.options.differential import Contrast, Cutoffs
-from genesift.progress import Progress, silent
+from genesift.progress import Progress, silent, tracking
 
 log = Notices(__name__)
 
@@ -32,7 +32,7 @@ def differential_expression(
     *,
     results: pd.DataFrame | None = None,
     threads: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = silent,
 ) -> pd.DataFrame:
     """Test each gene for a difference between two conditions, with DESeq2, edgeR and limma.
 
@@ -57,7 +57,8 @@ def differential_expression(
         `unanimous`; `mean_expression`, each tool's test, `converged` and the `design`.
     """
     data, contrast = interpreted(counts, samples, contrast)
-    return consensus_table(prepare(data, contrast, results), results, progress)
+    with tracking(progress, {"fold changes": 1}) as report:
+        return consensus_table(prepare(data, contrast, results), results, report)
 
 
 def interpreted[Options: Contrast](

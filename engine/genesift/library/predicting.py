@@ -11,6 +11,7 @@ from genesift.data.dataset import Dataset
 from genesift.device import DeviceChoice
 from genesift.errors import require_choice
 from genesift.host import entry_point
+from genesift.io.names import plain_ids
 from genesift.library.result import Result
 from genesift.models.fitted import Fitted
 from genesift.options.data import Scaled
@@ -43,7 +44,8 @@ class Predicting(Result):
         ----------
         X : Dataset, AnnData, data frame, array or sparse matrix
             Values of the kind that the model was trained on; others are refused. Columns are
-            matched by name, and those of an array by position.
+            matched by name, and those of an array by position. A data frame may also have the
+            features in its rows.
         model : str, optional
             By default the best.
         scale : {"auto", "counts", "linear", "log", "none"}
@@ -59,6 +61,8 @@ class Predicting(Result):
             every class.
         """
         chosen = self.model_named(model)
+        if isinstance(X, pd.DataFrame) and _is_turned(X, chosen.intake.wanted.names):
+            X = X.T
         inputs = chosen.intake.take(X, scale=Scaled.of({"scale": scale}).scale)
         scores, classes = chosen.probabilities(inputs, device), chosen.classes
         per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
@@ -79,3 +83,8 @@ class Predicting(Result):
         name = next(iter(self.fitted)) if name is None else name
         require_choice("model", name, self.fitted)
         return self.fitted[name]
+
+
+def _is_turned(frame: pd.DataFrame, features: pd.Index) -> bool:
+    in_columns, in_rows = (plain_ids(a).isin(plain_ids(features)).any() for a in frame.axes[::-1])
+    return bool(in_rows and not in_columns and frame.index.dtype.kind not in "iu")

@@ -44,17 +44,22 @@ class Release(Options):
 class Breadth(Options):
     """What makes a gene widely or rarely expressed."""
 
-    expression: Path = option(
-        MISSING,
-        "Genes × samples, long or wide, or the Human Protein Atlas's summary.",
-        positional=True,
-    )
     threshold: float | None = option(None, "Level of detection.  [default: 1]", metavar="LEVEL")
     categories: Literal["tissue", "cancer"] = option(
         "tissue", "Which of the atlas's categories to take."
     )
     value: str | None = option(None, "Column of values in a long table.", metavar="COLUMN")
     layout: Layout = AUTOMATIC
+
+
+class BreadthFile(Breadth):
+    """That, and the file to label the genes of."""
+
+    expression: Path = option(
+        MISSING,
+        "Genes × samples, long or wide, or the Human Protein Atlas's summary.",
+        positional=True,
+    )
 
 
 class Annotations(Options):

@@ -1,8 +1,9 @@
 """How a table is laid out, where the file alone does not tell."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from genesift.errors import InputError
+from genesift.errors import InputError, require_choice
 from genesift.options.base import Options, option
 
 
@@ -31,3 +32,12 @@ class Layout(Options):
 
 
 AUTOMATIC = Layout()
+
+
+def with_layout[Group: Options](kind: type[Group], options: Mapping[str, Any]) -> Group:
+    """Options that hold a `layout`, from keywords that may name its fields as the flags do."""
+    own, names = dict(options), Layout.__dataclass_fields__
+    for name in own:
+        require_choice("option", name, [*kind.__dataclass_fields__, *names])
+    layout = Layout(**{name: own.pop(name) for name in names if name in own})
+    return kind(**{"layout": layout, **own})

@@ -9,16 +9,14 @@ import pandas as pd
 from scipy.special import expit
 
 from genesift.arrays import Labels
-from genesift.device import Device, DeviceChoice, resolve_device
-from genesift.differential.analysis import consensus_table, interpreted
+from genesift.device import Device
 from genesift.differential.design import remove_batch_effect
-from genesift.differential.experiment import Experiment, prepare
+from genesift.differential.experiment import Experiment
 from genesift.differential.fold_changes import regulated
 from genesift.errors import InputError, require_choice
 from genesift.evaluation.folds import Fold, make_folds, tested_rows
-from genesift.host import entry_point
 from genesift.io.genes.identifiers import Identifiers
-from genesift.io.genes.regulation import TOOLS, directions
+from genesift.io.genes.regulation import TOOLS
 from genesift.models.base import Split
 from genesift.models.neural.degnet import DEGnet, default_width
 from genesift.models.neural.preset_network import train_folds
@@ -26,7 +24,7 @@ from genesift.models.neural.trainer import Examples, Params, Training, predict
 from genesift.models.registry import MODEL_NAMES, make_model
 from genesift.notices import Notices
 from genesift.options.differential import Degnet
-from genesift.progress import Progress, silent
+from genesift.progress import Progress
 from genesift.studies.held_out import HeldOut
 
 log = Notices(__name__)
@@ -49,52 +47,16 @@ def _fine_tuning(options: Degnet, width: int) -> Training:
     return Training(1, options.batch_size, rate, min_steps=options.fine_tune_steps)
 
 
-@dataclass(frozen=True)
-class DegnetResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class DegnetFindings:
+    """What the DEGnet study finds."""
+
     genes: pd.DataFrame
     """The table of `de`, with the `probability` of up, `call`, `list` and `known`."""
     held_out: HeldOut
     tested_on: str
     """`known` or `consensus`."""
     width: int
-
-
-@entry_point
-def degnet(
-    counts: Any,
-    samples: Any,
-    options: Degnet | None = None,
-    *,
-    known: pd.Series | None = None,
-    results: pd.DataFrame | None = None,
-    device: DeviceChoice = "auto",
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress = silent,
-) -> DegnetResult:
-    """Train on the tools' consensus, fine-tune on some `known` genes and test on the others.
-
-    Parameters
-    ----------
-    counts, samples, results, threads, progress
-        As in `differential_expression`.
-    options : Degnet
-    known : Series, optional
-        By gene: up and down, 1 and 0, or log fold changes. Without it the test is on held-out
-        consensus genes.
-    device : {"auto", "cpu", "gpu"}
-    seed : int
-
-    Returns
-    -------
-    DegnetResult
-    """
-    resolved = resolve_device(device)
-    data, options = interpreted(counts, samples, options)
-    experiment = prepare(data, options, results)
-    signs = None if known is None else known_signs(directions(known), experiment)
-    table = consensus_table(experiment, results, progress)
-    return call_genes(experiment, table, signs, options, resolved, seed, progress)
 
 
 def known_signs(known: pd.Series, experiment: Experiment) -> np.ndarray:
@@ -124,7 +86,7 @@ def call_genes(
     device: Device,
     seed: int,
     progress: Progress,
-) -> DegnetResult:
+) -> DegnetFindings:
     """The study, from checked counts, their `consensus_table` and any `known_signs`."""
     for name in options.baselines:
         require_choice("baseline", name, MODEL_NAMES)
@@ -184,7 +146,7 @@ def call_genes(
     genes = table.assign(probability=calls[:, 1], call=np.where(calls[:, 1] > calls[:, 0], 1, -1))
     genes = genes.assign(list=regulated(genes, options), known=pd.array(signs, "Int8"))
     held_out = HeldOut(table.index, labels, 1, folds, scores)
-    return DegnetResult(genes, held_out, "known" if is_known.any() else "consensus", width)
+    return DegnetFindings(genes, held_out, "known" if is_known.any() else "consensus", width)
 
 
 def _require_same_direction(known: np.ndarray, consensus: np.ndarray, options: Degnet) -> None:
