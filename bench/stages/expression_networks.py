@@ -20,6 +20,7 @@ from genesift.models.neural.degnet import DEGnet, default_width
 from genesift.models.neural.preset_network import train_folds
 from genesift.studies.cnn.heatmaps import colour_cells, fit_heatmaps
 from genesift.studies.cnn.pca import principal_components
+from genesift.studies.cnn.study import cnn_training
 from genesift.studies.degnet import degnet_training, network_inputs
 
 
@@ -74,7 +75,7 @@ def _learnt(folds: list[Examples], trained: list) -> str:
 
 def _cnn(options: Options) -> Iterator[Measurement]:
     counts, samples, _ = generated_counts(1157, 60 if options.quick else 407)
-    logs, training = _logs(counts), Cnn(label="condition").training()
+    logs, training = _logs(counts), cnn_training(Cnn(label="condition"))
     cells = colour_cells(fit_heatmaps(logs).scores(logs))
     targets = (samples["condition"] == "normal").to_numpy(np.int32)
     folds = _folds(cells, targets, 2 if options.quick else 10, 0.7)

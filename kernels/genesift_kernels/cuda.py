@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.device import on_gpu
 
 COMPILER_OPTIONS = ("--std=c++17",)
@@ -101,6 +102,7 @@ def launch(
     """Queue a kernel on the current stream, with up to 48 KiB of dynamic shared memory."""
     import cupy
 
+    stop_if_cancelled()
     kernel, parameters = _kernel(cupy, path, name)
     if len(arguments) != len(parameters):
         raise TypeError(f"{name} takes {len(parameters)} arguments, not {len(arguments)}")

@@ -2,15 +2,17 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from bench import acceptance, hardware, suite, work
+from bench import acceptance, card_use, hardware, suite, work
 from bench.harness import Measurement, Options, Verdict, Work, measure, require
 from bench.inputs.networks import SCALES, Scale
 from bench.processes import Failure, isolated
@@ -116,12 +118,32 @@ def test_the_acceptance_run_takes_its_gpu_branches(tmp_path, jax_device, monkeyp
         monkeypatch.setattr(hardware, name, dict.fromkeys(["cpu", "gpu"], value))
     monkeypatch.setattr(hardware, "GPU_BLOCKS", 1)
     monkeypatch.setattr(hardware, "STEPS", 2)
-    monkeypatch.setattr(acceptance, "_parity_failure", lambda *_: None)
     monkeypatch.setattr("bench.stages.ranking.find_spec", lambda name: None)
 
-    assert acceptance.accept(Options(None, tmp_path, jax_device, quick=True), tmp_path) == 0
+    options = Options(None, tmp_path, jax_device, quick=True)
+    monkeypatch.setattr(acceptance, "_parity_failure", lambda *_: "a test failed")
+    assert acceptance.accept(options, tmp_path, ["parity", "kernels", "grid"]) == 1
     results = json.loads((tmp_path / "results.json").read_text())
+    assert [failure["cause"] for failure in results["failures"]] == ["a test failed"]
     assert results["machine"]["GPU"] == "emulated GPU"
-    assert [row["work"][-1]["device"] for row in results["rows"]] == ["gpu"] * 3
+    assert [row["work"][-1]["device"] for row in results["rows"] if row["work"]] == ["gpu"] * 3
     assert "the whole order is the CPU's" in results["rows"][1]["checked"]
     assert "10× fast-select: not installed" in (tmp_path / "results.md").read_text("utf-8")
+
+
+def test_the_cards_use_is_the_mean_of_the_drivers_samples(emulated_gpu, monkeypatch):
+    asked = threading.Semaphore(0)
+
+    def rates(card, out):
+        out[0] = 40
+        asked.release()
+        return 0
+
+    nvml = Mock(nvmlDeviceGetUtilizationRates=rates)
+    nvml.nvmlDeviceGetHandleByPciBusId_v2.return_value = 0
+    monkeypatch.setattr(card_use.ctypes, "CDLL", lambda name: nvml)
+    monkeypatch.setattr(card_use, "_SAMPLE_SECONDS", 0)
+    with card_use.sampling(samples := []):
+        assert all(asked.acquire(timeout=60) for _ in range(30))
+    assert card_use.busy_share(samples) == 0.4
+    assert card_use.busy_share(samples[:3]) is None

@@ -40,6 +40,7 @@ class Split:
 
     @property
     def labels(self) -> np.ndarray:
+        """The class codes of the training rows."""
         return self.y[self.train]
 
     def block(self, rows: np.ndarray, stop: int, start: int = 0) -> Matrix:
@@ -67,6 +68,7 @@ class Model(ABC):
     all_sizes: ClassVar[bool] = False
     """Whether one pass gives every size, so that a dense grid of sizes is nearly free."""
     uses_gpu: ClassVar[bool] = False
+    """Whether it computes on the card when a split's device is "gpu"."""
     batches_folds: ClassVar[bool] = False
     """Whether `scores_together` gains from having all folds in one task."""
     sizes_together: ClassVar[int] = 32
@@ -74,10 +76,21 @@ class Model(ABC):
 
     @abstractmethod
     def scores(self, split: Split, sizes: np.ndarray) -> np.ndarray:
-        """Class probabilities as float32, sizes × test rows × classes; the largest decides.
+        """Train on each subset, and score the test rows.
 
-        `sizes` ascends. A size's scores must not depend on which other sizes are asked for,
-        beyond rounding or a solver's tolerance.
+        A size's scores must not depend on which other sizes are asked for, beyond rounding or a
+        solver's tolerance.
+
+        Parameters
+        ----------
+        split : Split
+        sizes : ndarray of int
+            Ascending numbers of ranked columns.
+
+        Returns
+        -------
+        ndarray of float32, shape (n_sizes, n_test_rows, n_classes)
+            Class probabilities; the largest decides.
         """
 
     def scores_together(self, splits: Sequence[Split], sizes: np.ndarray) -> list[np.ndarray]:
@@ -89,7 +102,20 @@ class Model(ABC):
         return 0
 
     def fit(self, split: Split, size: int) -> State:
-        """Train on one subset. By default the training columns are kept, to refit on use."""
+        """Train on one subset. By default the training columns are kept, to refit on use.
+
+        Parameters
+        ----------
+        split : Split
+            Its test rows are not used.
+        size : int
+            The number of ranked columns.
+
+        Returns
+        -------
+        dict of str to ndarray
+            What `predict` needs, on the host.
+        """
         block = split.block(split.train, size)
         parts = ("data", "indices", "indptr") if is_sparse(block) else ()
         return {
@@ -102,7 +128,21 @@ class Model(ABC):
         }
 
     def predict(self, state: State, X: Matrix, device: Device) -> np.ndarray:
-        """Probabilities, rows × classes, for `X` holding the fitted columns in rank order."""
+        """Score new rows.
+
+        Parameters
+        ----------
+        state : dict of str to ndarray
+            From `fit`.
+        X : matrix of shape (n_rows, size)
+            The fitted columns, in rank order, on the host.
+        device : {"cpu", "gpu"}
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Class probabilities.
+        """
         n_train, size = len(state["labels"]), X.shape[1]
         if "columns" in state:
             both = np.vstack([state["columns"], dense(X)])

@@ -6,6 +6,7 @@ from genesift.errors import InputError
 
 
 def require_count(**settings: object) -> None:
+    """Whole numbers of at least 1."""
     for name, value in settings.items():
         if not isinstance(value, Integral) or int(value) < 1:
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}")

@@ -48,6 +48,8 @@ class _Cuml(Model):
 
 @dataclass(frozen=True)
 class CumlForest(_Cuml):
+    """A forest of `trees`, with cuML's other defaults."""
+
     name: ClassVar[str] = "cuml-forest"
 
     trees: int = 100

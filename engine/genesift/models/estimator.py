@@ -11,6 +11,7 @@ from genesift.errors import InputError, listing
 from genesift.estimators import last_step, parameters_named, seeded_clone
 from genesift.models.base import Model, Split
 from genesift.models.probabilities import from_evidence, over_all_classes
+from genesift_kernels.cancelling import stop_if_cancelled
 
 _CORRECTIONS = (
     "class_weight",
@@ -65,7 +66,21 @@ class Estimator(Model):
 
 
 def classify(estimator: Any, split: Split, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Fit a seeded clone, with one class correction at most. Returns test rows × classes."""
+    """Fit a seeded clone, with one class correction at most, and score the test rows.
+
+    Parameters
+    ----------
+    estimator : scikit-learn or cuML classifier
+    split : Split
+        It gives the labels, the seed, and whether to correct for unequal classes.
+    train, test : ndarray of shape (n_rows, size)
+        The estimator may overwrite them.
+
+    Returns
+    -------
+    ndarray of shape (n_test_rows, n_classes)
+    """
+    stop_if_cancelled()
     present, labels, counts = np.unique(split.labels, return_inverse=True, return_counts=True)
     if len(present) == 1:
         return over_all_classes(np.ones((len(test), 1)), present, split.n_classes)

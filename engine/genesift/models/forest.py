@@ -40,7 +40,8 @@ class TreeModel(Model):
 
     @property
     @abstractmethod
-    def n_trees(self) -> int: ...
+    def n_trees(self) -> int:
+        """How many trees are grown."""
 
     @abstractmethod
     def corrections(self, split: Split) -> tuple[np.ndarray, np.ndarray]:

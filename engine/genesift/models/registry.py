@@ -24,13 +24,22 @@ MODEL_NAMES = tuple(_HOMES)
 
 
 def model_class(name: str) -> type[Model]:
+    """The class of the model with this name."""
     require_choice("model", name, MODEL_NAMES)
     module, _, attribute = _HOMES[name].rpartition(".")
     return getattr(import_module(f"genesift.models.{module}"), attribute)
 
 
 def make_model(name: str, **settings: Any) -> Model:
-    """A model with its default settings, except for those given."""
+    """A model with its default settings, except for those given.
+
+    Parameters
+    ----------
+    name : str
+        One of `MODEL_NAMES`.
+    **settings
+        Fields of its class. An unknown name or a wrong type is an `InputError`.
+    """
     kind = model_class(name)
     for setting in settings:
         require_choice(f"{name} setting", setting, (field.name for field in fields(kind)))
@@ -38,7 +47,17 @@ def make_model(name: str, **settings: Any) -> Model:
 
 
 def as_models(models: Any) -> dict[str, Model]:
-    """Name and wrap one or several of: a model's name, a `Model`, a scikit-learn classifier."""
+    """Name and wrap what a caller gave as the models of a sweep.
+
+    Parameters
+    ----------
+    models : str, Model or scikit-learn classifier, or a list or dictionary of them
+
+    Returns
+    -------
+    dict of str to Model
+        A dictionary keeps its keys. Otherwise a model has its own name, an estimator its class's.
+    """
     if isinstance(models, dict):
         named = [(str(name), _as_model(model)[1]) for name, model in models.items()]
     else:

@@ -20,6 +20,7 @@ from genesift.options.sweep import Compute
 from genesift.progress import Progress
 from genesift.ranking.result import Ranking
 from genesift.sweep.sizes import first_sizes, second_pass, step_for
+from genesift.sweep.stages import FINER, ranking_stage, scoring_stage
 from genesift.sweep.study import Study
 
 
@@ -132,9 +133,9 @@ class Candidates:
         ranked = rankings.by_fold or [rankings.order] * len(study.problem.folds)
         orders, requests = [np.r_[study.always, order] for order in ranked], []
         for name, own in sizes.items():
-            stage = name if len(self.rankings) == 1 else f"{name} after {ranker}"
+            stage = scoring_stage(study, ranker, name)
             if search_pass == 2 or own[-1] == 0:
-                stage += ", around the best" if own[-1] else ", covariates alone"
+                stage += FINER if own[-1] else ", covariates alone"
             widths = len(study.always) + own
             requests.append(Scoring(stage, name, study.models[name], widths, orders))
         found = {}
@@ -184,7 +185,7 @@ def _rank(name: str, study: Study, engine: Engine) -> Rankings:
         table = pd.DataFrame({"rank": np.arange(1, len(order) + 1), "feature": study.names[order]})
         return Rankings(table, order, [])
     folds = range(len(study.problem.folds) if study.search.protocol == "honest" else 0)
-    stage = "Ranking" if len(study.rankers) == 1 else f"Ranking by {name}"
+    stage = ranking_stage(study, name)
     whole, *within = _engine_for(name, study, engine).rank(
         ranker, [None, *folds], study.largest, study.always, study.names, stage
     )

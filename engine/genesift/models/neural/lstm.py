@@ -14,6 +14,8 @@ from genesift.models.neural.network import NeuralModel
 
 
 class LstmModule(nn.Module):
+    """Logits from the last state, after the first `size` columns in `time_steps` runs."""
+
     units: int
     time_steps: int
     n_classes: int
@@ -55,6 +57,8 @@ def _cell(gates: jax.Array, remembered: Any) -> tuple[jax.Array, jax.Array]:
 
 @dataclass(frozen=True)
 class Lstm(NeuralModel):
+    """An LSTM whose state has `units` values, and which reads the subset in `time_steps`."""
+
     name: ClassVar[str] = "lstm"
 
     units: int = 32

@@ -12,6 +12,8 @@ from genesift.models.neural.network import NeuralModel
 
 
 class MlpModule(nn.Module):
+    """Logits from the first `size` columns."""
+
     units: int
     n_classes: int
 
@@ -23,6 +25,8 @@ class MlpModule(nn.Module):
 
 @dataclass(frozen=True)
 class Mlp(NeuralModel):
+    """A perceptron with `units` hidden units."""
+
     name: ClassVar[str] = "mlp"
 
     units: int = 64

@@ -57,6 +57,12 @@ class CnnFindings:
         return pd.DataFrame(rows, columns=["component", "explained", "rank", "gene", "loading"])
 
 
+def cnn_training(options: Cnn) -> Training:
+    """A small cohort gets as many updates as the paper's 234 training samples did."""
+    min_steps = options.epochs * -(-234 // options.batch_size)
+    return Training(options.epochs, options.batch_size, options.learning_rate, min_steps=min_steps)
+
+
 def heatmap_study(
     data: Dataset, options: Cnn, device: Device, seed: int, progress: Progress
 ) -> CnnFindings:
@@ -86,13 +92,8 @@ def heatmap_study(
         progress("heatmaps", number + 1, len(folds) + 1)
 
     network = HeatmapCNN(len(labels.classes))
-    # A small cohort gets as many updates as the paper's 234 training samples did.
-    min_steps = options.epochs * -(-234 // options.batch_size)
-    training = Training(
-        options.epochs, options.batch_size, options.learning_rate, min_steps=min_steps
-    )
     *tested, (weights, _) = train_folds(
-        network, examples, training, device=device, progress=progress
+        network, examples, cnn_training(options), device=device, progress=progress
     )
     scores = {
         "cnn": np.vstack([part for _, part in tested]),
