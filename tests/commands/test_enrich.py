@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
-from genesift import InputError, enrich, ifs
+from genesift import enrich, ifs
 
 GENES = [f"G{number}" for number in range(1000)]
 
@@ -121,5 +121,4 @@ def test_a_sweeps_features_are_held_against_all(genesift, terms, tmp_path):
 
     whole, part = (ifs(table, labels, "bayes", folds=2, sizes=sizes) for sizes in ([3, 30], [3]))
     assert enrich(whole, tmp_path / "sets.gmt")["p"].iloc[0] == expected
-    with pytest.raises(InputError, match="tested="):
-        enrich(part, tmp_path / "sets.gmt")
+    assert enrich(part, tmp_path / "sets.gmt")["tested"].eq(30).all()

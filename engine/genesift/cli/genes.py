@@ -2,7 +2,6 @@
 
 from genesift.cli.app import OutFile, OutFolder, command
 from genesift.options.genes import BreadthFile, Release, Sources
-from genesift.options.reading import Layout
 from genesift.options.sweep import OnDevice
 from genesift.progress import Progress
 
@@ -28,13 +27,11 @@ def label(*, out: OutFile, breadth: BreadthFile) -> None:
     "genesift encode --network links.txt.gz --aliases aliases.txt.gz "
     "--gaf human.gaf.gz --obo go-basic.obo --labels labels.tsv --out scores.h5ad"
 )
-def encode(
-    *, out: OutFile, sources: Sources, where: OnDevice, layout: Layout, progress: Progress
-) -> None:
+def encode(*, out: OutFile, sources: Sources, where: OnDevice, progress: Progress) -> None:
     """Score each gene's network neighbours for enrichment in each term.
 
     The options from --encoding on describe the table of labels.
     """
-    from genesift.commands.encode import encode
+    from genesift.commands.encode import encode_files
 
-    encode(sources, out, layout=layout, device=where.device, progress=progress)
+    encode_files(sources, out, device=where.device, progress=progress)

@@ -9,6 +9,7 @@ from genesift.commands.folders import run_into
 from genesift.data.reading import read_dataset
 from genesift.device import DeviceChoice, resolve_device
 from genesift.library.cnn import cnn
+from genesift.library.described import table_files
 from genesift.notices import collecting
 from genesift.options.cnn import Cnn, CnnFiles
 from genesift.progress import Progress, silent
@@ -29,4 +30,13 @@ def run_cnn(
         data = read_dataset(settings.expression, settings)
         options = replace(Cnn.within(settings), label=data.label, keep=())
         work = partial(cnn, data, options, device=device, seed=seed, progress=progress)
-        return run_into(out, "cnn", settings, seed, data.files, work, notices, overwrite=overwrite)
+        return run_into(
+            out,
+            "cnn",
+            settings,
+            seed,
+            table_files(data, "expression"),
+            work,
+            notices,
+            overwrite=overwrite,
+        )

@@ -11,6 +11,7 @@ from genesift.features.gene_lists import annotate
 from genesift.io.genes.regulation import read_known
 from genesift.io.streams import blaming
 from genesift.library.degnet import degnet_study
+from genesift.library.described import table_files
 from genesift.notices import collecting
 from genesift.options.differential import DegnetFiles
 from genesift.progress import Progress, silent
@@ -36,7 +37,9 @@ def run_degnet(
             known = read_known(settings.known, data.names, settings.known_column)
             with blaming(settings.known):
                 signs = known_signs(known, experiment)
-        inputs = data.files | {r: path for r, path in settings.files().items() if r != "counts"}
+        inputs = table_files(data, "expression") | {
+            r: path for r, path in settings.files().items() if r != "counts"
+        }
         del data
         if settings.annotations:
             terms = annotate(experiment.genes.values.index, settings.annotations, settings.aliases)

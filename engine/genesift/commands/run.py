@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from genesift.commands.config import ExpressionConfig, SweepConfig
-from genesift.commands.encode import encode
+from genesift.commands.encode import encode_files
 from genesift.commands.fetch import fetch
 from genesift.commands.label import label_genes
 from genesift.commands.stages import Stages
@@ -91,5 +91,5 @@ def _encoded(
     return stages.ensure(
         "encode",
         sources,
-        lambda to: encode(sources, to, device=device, progress=progress),
+        lambda to: encode_files(sources, to, device=device, progress=progress),
     )

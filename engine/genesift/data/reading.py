@@ -70,6 +70,14 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
         labels=[name for name in (columns.label, columns.groups) if name is not None],
         keep_rows=has_label if training and columns.samples is None else None,
     )
+    return dataset_of(source, columns, path, labelled=labelled, n_unread=int(unlabelled[0]))
+
+
+def dataset_of(
+    source: Source, columns: Columns, path: Path, *, labelled: bool | None, n_unread: int = 0
+) -> Dataset:
+    """Interpret what was read from `path`, where `n_unread` rows with no label were skipped."""
+    training = labelled is not False
     meaning = replace(
         columns, label=columns.label or source.label, groups=columns.groups or source.groups
     )
@@ -80,8 +88,8 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
             draft, roles = _from_table(source, meaning, labelled, path)
         else:
             draft, roles = _from_matrix(source, meaning, labelled)
-        if unlabelled[0]:
-            draft.rows_left_out[UNLABELLED] = int(unlabelled[0])
+        if n_unread:
+            draft.rows_left_out[UNLABELLED] = n_unread
         if roles.label is not None:
             described = source.values is not None and path.suffix.lower() != ".h5ad"
             clean_label(draft, roles.label, described=described, strict=training)

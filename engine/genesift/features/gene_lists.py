@@ -13,11 +13,10 @@ from scipy.stats import false_discovery_control
 
 from genesift.differential.lists import as_lists
 from genesift.differential.over_representation import background, over_representation
-from genesift.features.memberships import Memberships, memberships, read_annotations
+from genesift.features.memberships import Memberships, as_gene_sets, memberships
 from genesift.host import entry_point
-from genesift.io.genes.annotations import GeneSets, incidence
+from genesift.io.genes.annotations import GeneSets
 from genesift.io.genes.identifiers import Identifiers, read_aliases
-from genesift.io.names import trimmed
 from genesift.notices import Notices
 from genesift.options.differential import Enrichment
 from genesift.options.genes import Annotations
@@ -69,22 +68,9 @@ def enrich(
 
 def annotate(tested: pd.Index, sets: Any, aliases: Path | None) -> Memberships:
     """The terms of the `tested` genes. `sets` and `aliases` are as in `enrich`."""
-    if isinstance(sets, Mapping):
-        sets = [_gene_sets(sets)]
-    elif not isinstance(sets, list):
-        sets = read_annotations(sets if isinstance(sets, Annotations) else Annotations(gmt=sets))
+    sets = sets if isinstance(sets, list) else as_gene_sets(sets)
     other_names = None if aliases is None else _aliases_of(tested, read_aliases(aliases))
     return memberships(sets, Identifiers(tested, aliases=other_names))
-
-
-def _gene_sets(sets: Mapping[str, Iterable[object]]) -> GeneSets:
-    lists = [trimmed(list(genes)) for genes in sets.values()]
-    rows, ids = pd.factorize(pd.Index([gene for genes in lists for gene in genes], dtype=str))
-    columns = np.repeat(np.arange(len(lists)), list(map(len, lists)))
-    names = list(map(str, sets))
-    terms = pd.DataFrame({"name": names, "category": "sets"}, names)
-    members = incidence(rows, columns, (len(ids), len(names)))
-    return GeneSets(Path("sets"), pd.DataFrame({"gene": ids}), members, terms)
 
 
 def _aliases_of(genes: pd.Index, aliases: pa.Table) -> pa.Table:

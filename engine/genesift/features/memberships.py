@@ -1,6 +1,8 @@
 """From annotation files to the terms that each of a list of genes belongs to."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from genesift.io.genes.annotations import (
 )
 from genesift.io.genes.identifiers import Identifiers, count_losses
 from genesift.io.genes.ontology import read_ontology
+from genesift.io.names import trimmed
 from genesift.notices import Notices
 from genesift.options.genes import Annotations
 
@@ -45,6 +48,23 @@ def read_annotations(files: Annotations) -> list[GeneSets]:
         if files.gene2go:
             sets.insert(0, read_gene2go(files.gene2go, ontology, files.taxon))
     return sets
+
+
+def as_gene_sets(sets: Any) -> list[GeneSets]:
+    """The sets of `Annotations`, of a GMT file, or of a mapping from each name to its genes."""
+    if isinstance(sets, Mapping):
+        return [_gene_sets(sets)]
+    return read_annotations(sets if isinstance(sets, Annotations) else Annotations(gmt=sets))
+
+
+def _gene_sets(sets: Mapping[str, Iterable[object]]) -> GeneSets:
+    lists = [trimmed(list(genes)) for genes in sets.values()]
+    rows, ids = pd.factorize(pd.Index([gene for genes in lists for gene in genes], dtype=str))
+    columns = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    names = list(map(str, sets))
+    terms = pd.DataFrame({"name": names, "category": "sets"}, names)
+    members = incidence(rows, columns, (len(ids), len(names)))
+    return GeneSets(Path("sets"), pd.DataFrame({"gene": ids}), members, terms)
 
 
 def memberships(sets: list[GeneSets], identifiers: Identifiers) -> Memberships:

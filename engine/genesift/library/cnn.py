@@ -10,6 +10,7 @@ from genesift.data.memory import from_expression
 from genesift.device import Device, DeviceChoice
 from genesift.host import entry_point
 from genesift.io.arrays import write_arrays
+from genesift.library.described import table_files
 from genesift.library.predicting import Predicting
 from genesift.library.result import Origin
 from genesift.models.neural.programs import network_device
@@ -135,6 +136,6 @@ def cnn(
     with collecting() as notices, tracking(progress, {"heatmaps": 1, "training": 6}) as report:
         data = from_expression(expression, samples, options)
         settings = {**as_plain(options), "label": str(data.label), "seed": seed}
-        origin = Origin.of(data.files, notices, settings=settings)
+        origin = Origin.of(table_files(data, "expression"), notices, settings=settings)
         found = heatmap_study(data, options, where, seed, report)
     return CnnResult(**vars(found), origin=origin, device=where)

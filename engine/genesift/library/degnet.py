@@ -18,6 +18,7 @@ from genesift.host import entry_point
 from genesift.io.files import provenance
 from genesift.io.genes.regulation import directions
 from genesift.io.tables.writing import write_table
+from genesift.library.described import table_files
 from genesift.library.result import Origin, Result
 from genesift.models.neural.programs import network_device
 from genesift.models.registry import model_class
@@ -106,7 +107,7 @@ def degnet(
         signs = None if known is None else known_signs(directions(known), experiment)
         terms = None if sets is None else annotate(experiment.genes.values.index, sets, None)
         result = degnet_study(experiment, options, results, signs, terms, device, seed, progress)
-    return result.noting(notices, inputs=provenance(data.files))
+    return result.noting(notices, inputs=provenance(table_files(data, "expression")))
 
 
 def degnet_study(

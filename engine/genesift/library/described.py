@@ -1,6 +1,5 @@
 """The part of a summary that is known before the work."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +37,6 @@ def describe(study: Study) -> dict[str, Any]:
     }
 
 
-def table_files(data: Dataset) -> Mapping[str, Path]:
-    """The files behind `data` by role, where the one that holds the values is the `table`."""
-    return {"table" if role == "expression" else role: file for role, file in data.files.items()}
+def table_files(data: Dataset, role: str = "table") -> dict[str, Path]:
+    """The files behind `data` by role, with this `role` for the one that holds the values."""
+    return {role if own == "data" else own: path for own, path in data.files.items()}

@@ -87,22 +87,33 @@ class Annotations(Options):
             raise InputError("no annotations were given; pass --gaf and --obo, --kegg or --gmt")
 
 
-class Sources(Annotations):
-    """Everything that enrichment scores are made from."""
+class Joining(Options):
+    """Which edges count, and how other files' ids are matched to the network's genes."""
 
-    network: Path = option(MISSING, "STRING's links, or any edge list.")
     aliases: Path | None = option(None, "STRING's aliases.")
     info: Path | None = option(None, "STRING's preferred names.")
-    labels: Path | None = option(None, "Table of genes and their classes.")
-    positives: Path | None = option(None, "Genes to label 1; the rest are 0, as unknown.")
     label_column: str | None = option(
         None, "Class column.  [default: label or class]", flag="--label", metavar="COLUMN"
     )
     min_score: float = option(
         400, "Lowest score of an edge that is kept.", least=0, metavar="SCORE"
     )
+    layout: Layout = AUTOMATIC
+
+
+class Sources(Joining, Annotations):
+    """The files that enrichment scores are made from. `layout` is that of the labels."""
+
+    network: Path = option(MISSING, "STRING's links, or any edge list.")
+    labels: Path | None = option(None, "Table of genes and their classes.")
+    positives: Path | None = option(None, "Genes to label 1; the rest are 0, as unknown.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.positives and (self.labels or self.label_column):
-            raise InputError("--positives makes the labels, so leave out --labels and --label")
+        require_one_labelling(self.labels or self.label_column, self.positives)
+
+
+def require_one_labelling(labels: object, positives: object) -> None:
+    """Refuse labels beside a list of positives."""
+    if labels is not None and positives is not None:
+        raise InputError("--positives makes the labels, so leave out --labels and --label")

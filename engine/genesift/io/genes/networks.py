@@ -1,7 +1,7 @@
 """From the edges in a file to a network."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -59,15 +59,36 @@ def read_network(
     with blaming(path):
         head = peek(path)
         edges, symbols = read_edges(path, head, taxon, device)
-        first, second, names = _number_genes(edges)
-        kept = first != second
-        cut_off = None
-        if "score" in edges:
-            scores = edges["score"].to_numpy()
-            cut_off = _cut_off(scores, min_score, first >= 0, path)
-            kept &= scores >= cut_off
-        if not kept.any():
-            raise InputError("holds no edge between two different genes")
+        network, n_rows = _linked(edges, min_score, path)
+    if head.position("protein1") == 0 and 0.5 < n_rows / network.adjacency.nnz < 1:
+        log.warning("%s: only some edges are listed in both directions; is it cut short?", path)
+    return replace(network, symbols=symbols)
+
+
+def as_network(table: pd.DataFrame, *, min_score: float = 400) -> Network:
+    """The network of a table with two columns of genes, and maybe a third of scores."""
+    source = Path("network")
+    with blaming(source):
+        if not isinstance(table, pd.DataFrame) or table.shape[1] not in (2, 3):
+            raise InputError("needs two columns of genes, and at most one more of scores")
+        edges = table.set_axis(["first", "second", "score"][: table.shape[1]], axis=1)
+        if "score" in edges and edges["score"].dtype.kind not in "iuf":
+            raise InputError(f"its third column, {table.columns[2]!r}, must hold scores")
+        edges = edges.astype({"first": "category", "second": "category"})
+        return _linked(edges, min_score, source)[0]
+
+
+def _linked(edges: pd.DataFrame, min_score: float, source: Path) -> tuple[Network, int]:
+    """The network of the edges that count, and the number of rows that those fill."""
+    first, second, names = _number_genes(edges)
+    kept = first != second
+    cut_off = None
+    if "score" in edges:
+        scores = edges["score"].to_numpy()
+        cut_off = _cut_off(scores, min_score, first >= 0, source)
+        kept &= scores >= cut_off
+    if not kept.any():
+        raise InputError("holds no edge between two different genes")
     first, second = first[kept], second[kept]
     is_linked = np.zeros(len(names), bool)
     is_linked[first] = is_linked[second] = True
@@ -75,9 +96,7 @@ def read_network(
         renumbered = np.cumsum(is_linked, dtype=np.int32) - 1
         first, second = renumbered[first], renumbered[second]
     adjacency = _adjacency(first, second, int(is_linked.sum()))
-    if head.position("protein1") == 0 and 0.5 < len(first) / adjacency.nnz < 1:
-        log.warning("%s: only some edges are listed in both directions; is it cut short?", path)
-    return Network(names[is_linked], adjacency, names[~is_linked], cut_off, symbols)
+    return Network(names[is_linked], adjacency, names[~is_linked], cut_off), len(first)
 
 
 def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index]:
