@@ -68,6 +68,11 @@ def spaced(length: int, most: int) -> np.ndarray:
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
 
 
+def cells_at(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:
+    """A copy of these rows and columns."""
+    return values[rows][:, columns] if is_sparse(values) else values[np.ix_(rows, columns)]
+
+
 def column_blocks(values: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
     """A matrix as dense blocks of whole columns, each with its span."""
     step = max(1, _BLOCK_CELLS // max(values.shape[0], 1))

@@ -106,8 +106,10 @@ def test_depth_is_no_signal(model, form):
 
 def test_a_marker_survives_unequal_depth():
     y = np.arange(N) % 2
-    X = counts(np.random.default_rng(0), np.where(y, 0.3, 1))
-    X[:, 7] = np.random.default_rng(1).poisson(np.where(y, 0.3 * 100, 30))
+    rng = np.random.default_rng(0)
+    depths = np.where(y, 0.3, 1) * rng.uniform(0.5, 2, N)
+    X = counts(rng, depths)
+    X[:, 7] = rng.poisson(depths * np.where(y, 200, 50))
     assert mrmr(X, y, 1).order.tolist() == [7]
     assert estimate(X, y, "logistic") > 0.9
 
@@ -151,6 +153,7 @@ DEPTHS = RNG.uniform(0.5, 2, 60)
         (np.rint(np.log2(1 + counts(RNG, 100 * DEPTHS))), "log"),
         (RNG.normal(size=(60, 200)), "log"),
         (RNG.lognormal(6, 1, (60, 200)), "linear"),
+        (counts(RNG, DEPTHS) * RNG.lognormal(-2, 1, 200), "linear"),
         (np.rint(RNG.normal(300, 500, (60, 200))), "linear"),
         (np.rint(RNG.lognormal(18, 1, (60, 200))) * (RNG.random((60, 200)) < 0.8), "linear"),
         (RNG.binomial(2, 0.3, (60, 200)), "none"),

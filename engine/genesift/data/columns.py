@@ -40,7 +40,7 @@ def split_table(
     if names.has_duplicates:
         raise InputError(f"repeated feature names: {listing(names[names.duplicated()].unique())}")
     has_role = names.isin(list(roles))
-    is_id = np.array([bool(ID_NAME.fullmatch(str(name))) for name in names.tolist()], bool)
+    is_id = np.array([is_id_name(str(name)) for name in names.tolist()], bool)
     is_id &= ~has_role & ~names.isin(list(keep))
     is_feature = ~has_role & ~is_id
     is_text = np.array([kind.kind not in "biuf" for kind in table.dtypes.tolist()], bool)
@@ -62,6 +62,13 @@ def split_table(
     draft.left_out += [(name, IDS) for name in names[is_id]]
     draft.left_out += [(name, "text") for name in names[~is_feature & ~has_role & ~is_id]]
     return draft
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column's name announces ids."""
+    # Probes and genes are mostly numbered, which spares a wide table the slower test.
+    is_numbered = name[-1:].isdigit() and name[0] not in "uU.#"
+    return not is_numbered and bool(ID_NAME.fullmatch(name))
 
 
 def _matrix(table: pd.DataFrame, columns: np.ndarray, converted: dict[int, Any]) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.arrays import Matrix, column_blocks, dense, has_gaps, quantiles, spaced
+from genesift.arrays import Matrix, cells_at, column_blocks, dense, has_gaps, quantiles, spaced
 from genesift.data.dataset import Dataset
 from genesift.data.depth import Depth
 from genesift.data.digests import Digests
@@ -85,7 +85,7 @@ class Intake:
         Intake
         """
         depth = preparation and preparation.depth
-        others = np.setdiff1d(np.arange(len(data.names)), used)
+        others = np.delete(np.arange(len(data.names)), used)
         others = others[depth.weights[others] > 0] if depth else others
         witnesses = spaced(len(others), _PROFILED)
         if depth is None:
@@ -95,12 +95,12 @@ class Intake:
         depth = depth and depth.of(columns)
 
         codes = data.labels.codes
-        rows = spaced(len(codes), max(200, _SAMPLED_CELLS // len(columns)))
+        rows = spaced(len(codes), np.clip(_SAMPLED_CELLS // len(columns), 200, 5000))
         # A rare class must be in the summary, or a cohort of it would be refused.
         rare = np.bincount(codes[rows], minlength=codes.max() + 1) < 10
         extra = [np.flatnonzero(codes == code)[:10] for code in np.flatnonzero(rare)]
         rows = np.unique(np.concatenate([rows, *extra]))
-        values = (data.values if len(rows) == len(codes) else data.values[rows])[:, columns]
+        values = cells_at(data.values, rows, columns)
         raw = dense(values[:, profiled])
         values = depth.normalise(values) if depth else values
         profile = Profile.fit(raw, dense(values[:, profiled]), codes[rows])

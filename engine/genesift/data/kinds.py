@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genesift.arrays import Matrix, column_blocks, dense, is_sparse, spaced
+from genesift.arrays import Matrix, cells_at, column_blocks, dense, is_sparse, spaced
 from genesift.options.data import Scale
 
 LARGEST_LOG = 50
@@ -101,7 +101,7 @@ def whole_share(cells: np.ndarray) -> np.ndarray:
 
 def _sample(values: Matrix) -> np.ndarray:
     rows, columns = spaced(values.shape[0], 200), spaced(values.shape[1], 4000)
-    cells = dense(values[rows][:, columns] if is_sparse(values) else values[np.ix_(rows, columns)])
+    cells = dense(cells_at(values, rows, columns))
     cells = np.where(np.isfinite(cells), cells, np.nan).astype(np.float64)
     return cells[:, (np.abs(cells) > 0).any(axis=0)]
 
@@ -121,11 +121,11 @@ def _are_counts(cells: np.ndarray, is_large: bool) -> bool:
         return False
     means, is_wide = np.nanmean(cells, axis=0), cells.shape[1] >= _WIDE
     if np.mean(shares >= 0.1) < 0.5 or np.mean(positive == np.rint(positive)) < 0.2:
-        # With next to no whole numbers left, estimated counts differ from intensities by their
-        # zeros, and from scores and FPKM by their size.
-        has_zeros = 0 < np.mean(cells == 0) < 0.6
-        looks_counted = has_zeros and positive.min() < 5 and np.median(positive) > 10
-        return bool(is_wide and is_large and looks_counted and _share_a_depth(cells, means))
+        # With next to no whole numbers left, estimated counts still reach down to a read or two,
+        # unlike intensities, and are seldom a sliver of one, unlike FPKM and scores.
+        is_floored = np.mean(cells < 2) > 0.005 and np.mean(positive < 0.2) < 0.1
+        is_skewed = is_large or np.quantile(positive, 0.995) > 15 * np.median(positive)
+        return bool(is_wide and is_floored and is_skewed and _share_a_depth(cells, means))
     # Counts vary at least as Poisson's law has it. Rounded logs vary far less.
     frequent = means >= 3
     if len(cells) > 1 and frequent.mean() > 0.2:

@@ -19,12 +19,11 @@ def find_name(name: object, names: pd.Index) -> object | None:
     """The spelling that `names` has for `name`: letter case, spaces and underscores aside."""
     if name in names:
         return name
-    for simplified in (str.casefold, lambda text: re.sub(r"[\W_]+", "_", text.casefold())):
-        wanted = simplified(str(name).strip())
-        for own in names.tolist():
-            if simplified(str(own).strip()) == wanted:
-                return own
-    return None
+    words = map(re.escape, re.split(r"[\s_.-]+", str(name).strip()))
+    pattern = re.compile(r"\s*" + r"[\W_]+".join(words) + r"\s*", re.IGNORECASE)
+    alike = [own for own in names.tolist() if pattern.fullmatch(str(own))]
+    exact = (own for own in alike if str(own).casefold() == str(name).casefold())
+    return next(exact, alike[0] if alike else None)
 
 
 def column_at(column: Any, names: pd.Index) -> Any:
