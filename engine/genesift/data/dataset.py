@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Labels, Matrix, as_labels, dense, has_gaps, stored
+from genesift.data.covariates import find_covariates
 from genesift.data.groups import Groups
-from genesift.data.kinds import counted_columns
 from genesift.data.labels import column_at, find_name
 from genesift.data.preparation import Steps
 from genesift.errors import InputError, listing
@@ -103,7 +103,9 @@ class Dataset:
     def steps(self) -> Steps | None:
         """What must be fitted on training rows before a ranking or a model, if anything."""
         if self.scale == "counts":
-            return Steps(counted_columns(self.values) & ~self.names.isin(self.kept))
+            codes = np.zeros(len(self.samples), int) if self.label is None else self.labels.codes
+            is_covariate = find_covariates(self.values, codes, self.names)
+            return Steps(~is_covariate & ~self.names.isin(self.kept))
         return Steps(None) if has_gaps(self.values) else None
 
     def prepared(self, seed: int = 0) -> Matrix:

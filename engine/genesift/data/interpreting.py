@@ -33,18 +33,24 @@ class Roles:
     problems: tuple[str, ...]
 
     @classmethod
-    def among(cls, names: pd.Index, meaning: Meaning, *, labelled: bool | None) -> "Roles":
-        """Look the options up in `names`. With `labelled` None, only a named label is needed."""
-        problems = []
+    def among(
+        cls, names: pd.Index, meaning: Meaning, *, labelled: bool | None, genes: Any = ()
+    ) -> "Roles":
+        """Look the options up in `names`, and else among the `genes` of a matrix.
+
+        With `labelled` None, a label is needed only if one is named.
+        """
+        problems, known = [], names.append(pd.Index(genes)) if len(genes) else names
 
         def column(name: str) -> Any:
-            if (found := find_name(name, names)) is None:
+            if (found := find_name(name, known)) is None:
                 problems.append(unknown("column", name, names))
             return found
 
         label, required = None, bool(meaning.label) if labelled is None else labelled
         try:
-            label = find_label(names, meaning.label, required=required)
+            label = find_label(known, meaning.label, required=False)
+            label = find_label(names, meaning.label, required=required) if label is None else label
         except InputError as error:
             problems.append(str(error))
         has_groups = meaning.groups is not None and meaning.groups.lower() != NO_GROUPS

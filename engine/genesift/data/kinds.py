@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genesift.arrays import Matrix, cells_at, column_blocks, dense, is_sparse, spaced
+from genesift.arrays import Matrix, cells_at, dense, spaced
 from genesift.options.data import Scale
 
 LARGEST_LOG = 50
@@ -38,44 +38,13 @@ def detect_scale(values: Matrix) -> Scale:
     is_signed = (cells < 0).any(axis=0)
     n_large = np.count_nonzero(np.nanmax(np.abs(cells), axis=0) > LARGEST_LOG)
     is_large = n_large >= min(10, 0.1 * cells.shape[1])
-    if is_signed.mean() < 0.1 and _are_counts(cells[:, ~is_signed], is_large):
-        return "counts"
+    if is_signed.mean() < 0.1:
+        # Logs have no long tail, however small their unit.
+        middle, top = np.quantile(cells[cells > 0], [0.5, 0.995])
+        is_large |= top > 15 * middle
+        if _are_counts(cells[:, ~is_signed], is_large):
+            return "counts"
     return "linear" if is_large else "log"
-
-
-def counted_columns(values: Matrix) -> np.ndarray:
-    """Tell the counts in a table of counts from covariates, such as age or sex.
-
-    A covariate that was divided by the depth would carry the depth into the model.
-
-    Parameters
-    ----------
-    values : matrix of shape (n_samples, n_features)
-
-    Returns
-    -------
-    ndarray of bool, shape (n_features,)
-    """
-    sample = values[spaced(values.shape[0], 200)]
-    n_rows, n_columns = sample.shape
-    blocks = (np.nan_to_num(cells).sum(axis=1, dtype=float) for _, cells in column_blocks(sample))
-    totals = np.sum(list(blocks), axis=0)
-    depth_spread = totals.var() / max(totals.mean() ** 2, 1e-30)
-    # Five deviations into the lower tail of chi-squared, by Wilson and Hilferty's cube.
-    least = min(0.4, max(0, 1 - 5 * np.sqrt(2 / (9 * n_rows))) ** 3)
-    odd = np.zeros((3, n_columns), bool)
-    for span, cells in column_blocks(sample):
-        cells = np.nan_to_num(cells).astype(np.float64)
-        mean = cells.mean(axis=0)
-        is_steady = cells.var(axis=0) < least * (mean + depth_spread * mean**2)
-        is_flag = (cells.max(axis=0) == 1) & (n_rows * mean**2 > 10)
-        odd[:, span] = is_steady, is_flag, (cells != np.rint(cells)).any(axis=0)
-    # What many columns share is the way of these counts.
-    is_covariate = odd[odd.mean(axis=1) < 0.1].any(axis=0)
-    if not is_sparse(values):
-        return ~is_covariate & ~(np.fmin.reduce(values, axis=0) < 0)
-    is_covariate[values.indices[values.data < 0]] = True
-    return ~is_covariate
 
 
 def looks_logged(values: Matrix) -> bool:
@@ -122,10 +91,10 @@ def _are_counts(cells: np.ndarray, is_large: bool) -> bool:
     means, is_wide = np.nanmean(cells, axis=0), cells.shape[1] >= _WIDE
     if np.mean(shares >= 0.1) < 0.5 or np.mean(positive == np.rint(positive)) < 0.2:
         # With next to no whole numbers left, estimated counts still reach down to a read or two,
-        # unlike intensities, and are seldom a sliver of one, unlike FPKM and scores.
+        # unlike intensities, and are seldom a sliver of one, unlike FPKM; scores are mostly zero.
         is_floored = np.mean(cells < 2) > 0.005 and np.mean(positive < 0.2) < 0.1
-        is_skewed = is_large or np.quantile(positive, 0.995) > 15 * np.median(positive)
-        return bool(is_wide and is_floored and is_skewed and _share_a_depth(cells, means))
+        is_floored &= np.mean(cells == 0) < 0.6
+        return bool(is_wide and is_floored and is_large and _share_a_depth(cells, means))
     # Counts vary at least as Poisson's law has it. Rounded logs vary far less.
     frequent = means >= 3
     if len(cells) > 1 and frequent.mean() > 0.2:

@@ -1,6 +1,7 @@
 """The label: finding its column, reading its classes, and columns that give it away."""
 
 import re
+from difflib import get_close_matches
 from math import lgamma
 from typing import Any
 
@@ -12,6 +13,7 @@ from genesift.errors import InputError, listing, unknown
 from genesift.io.tables.columns import LABEL_NAMES, as_classes
 
 _NO_VALUE = re.compile(r"(?i)'?--|\?|not reported|\[(?:not .*|unknown|pending|discrepancy)\]")
+_TURNED = "If each column is a sample, pass --samples or --features-in-rows"
 _SENTINELS = (-9, -99, -999, -9999)
 
 
@@ -42,10 +44,11 @@ def find_label(names: pd.Index, label: str | None, *, required: bool) -> object 
     if names.empty:
         raise InputError("nothing describes the samples; pass a table of them with --samples")
     if label is not None:
-        raise InputError(unknown("column", label, names))
+        hint = "" if get_close_matches(label, names.map(str)) else f". {_TURNED}"
+        raise InputError(unknown("column", label, names) + hint)
     raise InputError(
         f"none of the columns ({listing(names)}) is called 'label' or 'class'; name one with "
-        "--label. If each column is a sample, pass --samples or --features-in-rows"
+        f"--label. {_TURNED}"
     )
 
 

@@ -151,7 +151,7 @@ def from_expression(
     ids = pd.Index(expression.index.astype(object).fillna("").astype(str), name="gene")
     draft = Draft.of(values, pd.DataFrame(index=ids), rows)
     drop_unusable_genes(draft)
-    roles = Roles.among(rows.columns.append(draft.names), meaning, labelled=None)
+    roles = Roles.among(rows.columns, meaning, labelled=None, genes=draft.names)
     if roles.label is not None:
         clean_label(draft, roles.label, described=True)
     return interpret(draft, roles, meaning, training=training)

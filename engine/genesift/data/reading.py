@@ -136,7 +136,7 @@ def _from_matrix(source: Source, meaning: Columns, labelled: bool | None) -> tup
         raise InputError(f"is empty: its shape is {source.values.shape}")
     if not source.record:
         drop_unusable_genes(draft)
-    return draft, Roles.among(source.rows.columns.append(draft.names), meaning, labelled=labelled)
+    return draft, Roles.among(source.rows.columns, meaning, labelled=labelled, genes=draft.names)
 
 
 def _chosen_ids(table: pd.DataFrame, name: str | None) -> list[str]:
