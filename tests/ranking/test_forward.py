@@ -67,7 +67,8 @@ def test_each_pick_is_the_best_of_all_refits(device, classes, always, monkeypatc
     np.testing.assert_allclose(ranking.relevance, alone[order], rtol=2e-3, atol=1e-6)
 
 
-def test_sparse_and_dense_tables_agree_on_either_device(device):
+def test_sparse_and_dense_tables_agree_on_either_device(device, monkeypatch):
+    monkeypatch.setattr("genesift.ranking.columns._STRETCH_CELLS", 5000)
     X, y = table(120, 400, 3)
     expected = forward(X, y, 40, device="cpu")
     found = forward(sparse.csr_array(X), y, 40, device=device)

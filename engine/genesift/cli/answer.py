@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from genesift.errors import listing
+
 _COLUMNS = {
     "accuracy": "acc",
     "balanced": "balanced_acc",
@@ -51,6 +53,12 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
         + f"; {metric} {winner['estimate']:.3f} "
         f"({_interval(winner)}), corrected for that choice."
     )
+    if known := summary.get("covariates"):
+        low, high = known["gain_interval"]
+        yield (
+            f"The covariates {listing(known['features'])} alone give {known['estimate']:.3f}. "
+            f"The gain over them is {known['gain']:.3f} ({low:.3f} to {high:.3f})."
+        )
     if families := summary["families"]:
         yield (
             "Without the large clusters of near-identical genes, "

@@ -109,7 +109,12 @@ class Scaling:
         index = block.indptr.dtype if filled.size < 2**31 else np.int64
         rows = np.tile(np.arange(n_rows, dtype=index), filled.shape[1])
         starts = np.cumsum(np.r_[0, n_rows * shifted], dtype=index)
-        return kept + sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
+        moved = sparse.csc_array((filled.ravel("F"), rows, starts), shape=block.shape)
+        if by_row:
+            return kept + moved
+        # Picking whole columns takes a fraction of the time of a sum.
+        picks = np.arange(len(shifted)) + len(shifted) * shifted
+        return sparse.hstack([kept, moved], format="csc")[:, picks]
 
 
 def _nonzeros_and_extremes(block: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -70,6 +70,7 @@ class SweepResult(Sweep, Predicting):
                 }
                 for name, model in self.models.items()
             },
+            "covariates": self.covariates and self.covariates.summary(),
             "baselines": self.baselines,
             "families": self.families,
             **({"candidates": self.candidates.summary} if self.candidates else {}),

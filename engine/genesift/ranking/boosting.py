@@ -1,6 +1,7 @@
 """Ranking by the gains of LightGBM's boosted trees (Ke et al. 2017)."""
 
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,7 @@ from genesift.errors import InputError
 from genesift.options.base import Options, option
 from genesift.ranking.base import Training
 from genesift.ranking.trees import TreeRanker
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.threads import thread_count
 
 _USUAL_LEAF = 20
@@ -51,7 +53,11 @@ class Lightgbm(Options, TreeRanker):
         }
         X = sparse.csc_matrix(X) if is_sparse(X) else X
         table = lightgbm.Dataset(X, training.labels, weight=weights)
-        report = [lambda state: training.progress("Ranking", state.iteration, self.rounds)]
-        model = lightgbm.train(settings, table, self.rounds, callbacks=report)
+
+        def after_round(state: Any) -> None:
+            stop_if_cancelled()
+            training.progress("Ranking", state.iteration, self.rounds)
+
+        model = lightgbm.train(settings, table, self.rounds, callbacks=[after_round])
         gains = model.feature_importance("gain")
         return gains / (gains.sum() or 1)

@@ -1,6 +1,8 @@
 """The training rows' columns, scaled as the models scale them, and products with all of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from types import ModuleType
 
 import numpy as np
@@ -13,8 +15,10 @@ from genesift_kernels.columns.gather import gather_columns
 from genesift_kernels.columns.resident import fits, gather_dense
 from genesift_kernels.device import Array, array_module, on_gpu
 from genesift_kernels.linear.products import times_vectors
+from genesift_kernels.threads import in_threads
 
 _BLOCK_CELLS = 1 << 22
+_STRETCH_CELLS = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +43,16 @@ class ScaledColumns:
             block = gather_dense(X, rows, columns)
         else:
             block = gather_columns(X, rows, columns) if is_sparse(X) else X[rows]
-        scaling = Scaling.fit(block)
-        values = scaling.apply(block).T
-        if on_gpu(values):
-            values = xp.ascontiguousarray(values)
-        return cls(values, scaling.scale != 0)
+        if not is_sparse(block):
+            values, varies = _scaled(block)
+            return cls(xp.ascontiguousarray(values) if on_gpu(values) else values, varies)
+        # A stretch of columns at a time stays in the cache, and has a thread to itself.
+        starts = block.indptr.searchsorted(np.arange(_STRETCH_CELLS, block.nnz, _STRETCH_CELLS))
+        stretches = pairwise(np.unique([0, *starts, len(columns)]))
+        parts, masks = zip(
+            *in_threads(lambda ends: _scaled(block[:, slice(*ends)]), stretches), strict=True
+        )
+        return cls(sparse.vstack(parts, format="csr"), np.concatenate(masks))
 
     @property
     def xp(self) -> ModuleType:
@@ -61,9 +70,19 @@ class ScaledColumns:
     def squares(self, weights: Array) -> Array:
         """Each column's weighted sum of squares."""
         if sparse.issparse(self.values):
-            return times_vectors(self.values.power(2), weights[None])[0]
+            return times_vectors(self._squared, weights[None])[0]
         parts = (self.values[part] for part in _parts(self.values))
         return self.xp.concatenate([(part * part) @ weights for part in parts])
+
+    @cached_property
+    def _squared(self) -> Array:
+        cells = np.square(self.values.data), self.values.indices, self.values.indptr
+        return sparse.csr_array(cells, shape=self.values.shape)
+
+
+def _scaled(block: Matrix) -> tuple[Array, np.ndarray]:
+    scaling = Scaling.fit(block)
+    return scaling.apply(block).T, scaling.scale != 0
 
 
 def _parts(values: Array) -> list[slice]:

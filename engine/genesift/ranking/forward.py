@@ -1,7 +1,6 @@
 """Forward selection for logistic regression, by the score test."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,19 @@ from genesift.ranking.base import Ranker, Training, for_ranking, rank_with
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import PENALTY, Fit, ScoreTest
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.device import Array, to_host
 from genesift_kernels.linear.products import LANES
 
+_REFITS = (1, 2, 4, 8, 16, 64, 256, 1024, 4096, 10_000)
+"""The numbers of picks after which the regression is refitted. Later picks change it less."""
 _SHORTLIST = 128
 
 
 class Forward(Options, Ranker):
     """Picks the feature that adds most to a logistic regression on those picked before.
 
-    The regression is refitted after 1, 2, 4, 8, ... picks. Beyond `depth` picks, the remaining
+    The regression is refitted now and then. Beyond `depth` picks, the remaining
     features follow in the order of what each would add next.
     """
 
@@ -38,28 +40,34 @@ class Forward(Options, Ranker):
         candidates = training.candidates(columns.varies)
         depth = min(self.depth, len(candidates))
         n_picks = min(training.top, depth)
-        order, scores = np.empty(0, np.int64), np.empty(0)
-        alone = None
-        while alone is None or len(order) < n_picks:
-            fit = Fit.of(columns, training, order.tolist(), self.penalty)
-            n_more = min(max(len(order), 1), depth - len(order))
-            test = fit.score_test(n_more)
-            if alone is None:
+        order: list[int] = []
+        scores: list[float] = []
+        # A stage is planned in full even if `top` cuts it short, so the picks are the same.
+        for end in np.minimum(_REFITS, depth):
+            fit = Fit.of(columns, training, order, self.penalty)
+            test = fit.score_test(end - len(order))
+            if not order:
                 alone = to_host(test.gains())
-            # The stage is planned in full even if `top` cuts it short, so the picks are the same.
-            for column, gain in islice(_picks(fit, test), min(n_more, n_picks - len(order))):
-                order, scores = np.append(order, column), np.append(scores, gain)
+            picks = _picks(fit, test)
+            while len(order) < min(end, n_picks):
+                best, gains = next(picks)
+                order.append(best)
+                scores.append(gains[best])
                 training.progress("Ranking", len(order), n_picks)
+            if len(order) == n_picks:
+                break
         if training.top > depth:
-            rest, gains = np.setdiff1d(candidates, order), to_host(test.gains())
+            rest, (_, gains) = np.setdiff1d(candidates, order), next(picks)
             rest = rest[np.argsort(-gains[rest], kind="stable")]
-            order, scores = np.r_[order, rest], np.r_[scores, gains[rest]]
+            order, scores = [*order, *rest], [*scores, *gains[rest]]
         bits = np.array([alone[order], alone[order] - scores, scores]) / np.log(2)
-        return training.ranking(order, bits / len(training.rows), columns.varies)
+        return training.ranking(
+            np.array(order, np.int64), bits / len(training.rows), columns.varies
+        )
 
 
-def _picks(fit: Fit, test: ScoreTest) -> Iterator[tuple[int, float]]:
-    """The best of all columns and its gain, again and again.
+def _picks(fit: Fit, test: ScoreTest) -> Iterator[tuple[int, np.ndarray]]:
+    """The best of all columns, and every column's gain, again and again.
 
     A pick needs a pass over the matrix for its row of the Gram matrix. One pass gives `LANES` rows
     for the price of one, so the likely next picks get theirs too.
@@ -68,12 +76,13 @@ def _picks(fit: Fit, test: ScoreTest) -> Iterator[tuple[int, float]]:
     while True:
         gains = to_host(test.gains())
         best = int(gains.argmax())
+        yield best, gains
+        stop_if_cancelled()
         if best not in gram_rows:
             likely = _likely_picks(fit, test, gains, set(gram_rows))
             products = fit.columns.products(fit.weighted(fit.columns.take(likely)))
             gram_rows.update(zip(likely.tolist(), products, strict=True))
         test.add(best, gram_rows.pop(best))
-        yield best, float(gains[best])
 
 
 def _likely_picks(fit: Fit, test: ScoreTest, gains: np.ndarray, known: set[int]) -> np.ndarray:

@@ -7,6 +7,7 @@ from genesift.ranking.base import Ranker, Training
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import Fit
+from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.linear.newton import log_probabilities
 
 _SHRINK = 0.9
@@ -41,6 +42,7 @@ class Lasso(Options, Ranker):
         for penalty in alone.max() * _SHRINK ** np.arange(1, _N_STEPS + 1):
             if len(entries) >= wanted or not penalty:
                 break
+            stop_if_cancelled()
             entries |= {column: penalty for column in path.solve(penalty) if column not in entries}
             training.progress("Ranking", min(len(entries), wanted), wanted)
         training.progress("Ranking", wanted or 1, wanted or 1)

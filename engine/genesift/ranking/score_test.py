@@ -141,8 +141,10 @@ class Fit:
         factor[: len(chosen)] = known = xp.asarray(whitening, np.float32) @ gram
         spread = columns.squares(self.curvature) - products[0] ** 2 / self.curvature.sum()
         variance = xp.maximum(spread - xp.einsum("ij,ij->j", known, known), 0) + self.ridge
-        for row, own in zip(gram, among_chosen.diagonal().tolist(), strict=True):
-            variance[row * row > _COPY * own * spread] = np.inf
+        if len(chosen):
+            gram *= gram
+            gram /= xp.asarray(among_chosen.diagonal().clip(1e-30)[:, None], np.float32)
+            variance[gram.max(axis=0) > _COPY * spread.clip(1e-30)] = np.inf
         excluded = np.where(columns.varies, np.float32(0), np.inf)
         excluded[chosen] = np.inf
         return ScoreTest(

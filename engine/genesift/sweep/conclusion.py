@@ -12,6 +12,7 @@ from genesift.evaluation.scoring import Scorer
 from genesift.models.fitted import Fitted
 from genesift.sweep import baselines
 from genesift.sweep.candidates import Candidate, Candidates, Curve, Rankings
+from genesift.sweep.covariates import over_covariates
 from genesift.sweep.outcome import ModelSweep, Sweep
 from genesift.sweep.study import Study
 
@@ -39,10 +40,9 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         best = pairs[best_index(np.array(peaks))]
         return Candidate(*best, swept[best].best_size)
 
-    def estimate(pairs: list[tuple[str, str]]) -> Estimate:
+    def pooled(pairs: list[tuple[str, str]]) -> Resampled:
         sizes = np.concatenate([swept[pair].table["size"] for pair in pairs])
-        joined = Resampled.join(resampled[pair] for pair in pairs)
-        return bootstrap.estimate(joined[np.argsort(sizes, kind="stable")])
+        return Resampled.join(resampled[pair] for pair in pairs)[np.argsort(sizes, kind="stable")]
 
     rivals = {name: [pair for pair in by_size if pair[1] == name] for name in study.models}
     chosen, winner = {name: best_of(rivals[name]) for name in rivals}, best_of(by_size)
@@ -53,13 +53,14 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
             one,
             swept[one.ranker, name],
             resampled[one.ranker, name],
-            estimate(rivals[name]),
+            bootstrap.estimate(pooled(rivals[name])),
             fitted[one],
         )
         for name, one in chosen.items()
     }
 
     top = min(winner.size, _STABILITY_TOP) if candidates.rankings[winner.ranker].by_fold else None
+    covariates = over_covariates(candidates, bootstrap, pooled(by_size))
     families = None
     if study.clusters is not None:
         best = {name: model.best_scores for name, model in models.items()}
@@ -75,8 +76,10 @@ def conclude(candidates: Candidates, swept: dict[tuple[str, str], Curve]) -> Swe
         curves={pair: curve.table for pair, curve in swept.items()},
         models=models,
         winner=winner.model,
-        corrected=estimate(by_size),
-        baselines=_baselines(study, scorer),
+        corrected=bootstrap.estimate(pooled(by_size)),
+        covariates=covariates,
+        baselines=_baselines(study, scorer)
+        | ({"covariates": covariates.metrics} if covariates else {}),
         families=families,
         devices={stage: "+".join(sorted(used)) for stage, used in engine.devices.items()},
         seconds=engine.seconds,

@@ -12,6 +12,7 @@ from genesift.evaluation.folds import Fold, tested_rows
 from genesift.evaluation.scoring import metric_key
 from genesift.models.fitted import Fitted
 from genesift.options.sweep import Search
+from genesift.sweep.covariates import Covariates
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,8 @@ class Sweep:
     winner: str
     corrected: Estimate
     """The winner's metric, corrected for picking the ranker, the model and the size together."""
+    covariates: Covariates | None
+    """The features of `search.always` by themselves, and the gain over them."""
     baselines: dict[str, dict[str, Any]]
     families: dict[str, Any] | None
     """Youden's J without the large clusters, where there are any."""
