@@ -112,7 +112,7 @@ def test_lasso_features_enter_where_liblinear_has_them():
         ({"ranker": "foward"}, "did you mean 'forward'"),
         ({"ranker": 3}, "a ranker must be a name or an estimator"),
         ({"ranker": "lasso", "bins": 4}, "unknown option 'bins'"),
-        ({"always": ["age"]}, "always: unknown feature 'age'"),
+        ({"always": ["age"]}, "unknown column 'age'"),
         ({"always": range(24)}, "leaves none to rank"),
     ],
 )
@@ -122,7 +122,7 @@ def test_bad_arguments_are_named(arguments, message):
 
 
 def test_two_rankers_need_two_names():
-    rankers = [make_ranker("forward", penalty=1), make_ranker("forward")]
+    rankers = [make_ranker("forward", penalty=3), make_ranker("forward")]
     with pytest.raises(InputError, match="two rankers are called 'forward'"):
         as_rankers(rankers)
     assert list(as_rankers(dict(zip("ab", rankers, strict=True)))) == ["a", "b"]
