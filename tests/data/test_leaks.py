@@ -17,7 +17,9 @@ CHANCE = 0.3
 
 
 def estimate(X, y=None, model="forest", **options):
-    return ifs(X, y, model, sizes=[3, 20], folds=4, device="cpu", **options).estimate
+    return ifs(
+        X, y, model, sizes=[3, min(20, X.shape[1] - 2)], folds=4, device="cpu", **options
+    ).estimate
 
 
 def word(rng):
@@ -52,6 +54,11 @@ def accessions(rng):
     return shuffled(with_column(noise(rng), np.sort(rng.choice(10**6, N)), rng), rng)
 
 
+def tube_numbers(rng):
+    table = pd.DataFrame(rng.integers(0, 5000, (N, 6))).assign(label=np.arange(N) // 60)
+    return shuffled(with_column(table, 7000 * table["label"] + 10 * np.arange(N), rng), rng)
+
+
 def pasted_twice(rng):
     return shuffled(pd.concat([noise(rng)] * 2), rng)
 
@@ -82,7 +89,8 @@ def shallow(rng):
 
 
 @pytest.mark.parametrize(
-    "disguise", [counter, accessions, pasted_twice, subjects, recoded, one_hot, shallow]
+    "disguise",
+    [counter, accessions, tube_numbers, pasted_twice, subjects, recoded, one_hot, shallow],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_disguised_noise_scores_chance_or_is_refused(disguise, seed):

@@ -4,7 +4,7 @@ from math import lgamma, log
 
 import numpy as np
 
-from genesift.arrays import Matrix, column_blocks, dense, is_sparse, spaced
+from genesift.arrays import Matrix, column_blocks, dense, is_sparse, quantiles, spaced
 
 _FALSE_ALARM = 1e-3
 """The chance, over a whole table, that measurements look like a counter by accident."""
@@ -26,17 +26,17 @@ def find_counters(values: Matrix) -> np.ndarray:
     n_rows, n_columns = values.shape
     first = dense(values[spaced(n_rows, 16)])
     is_whole = ~(np.floor(first) < first).any(axis=0)
-    stands_out = n_columns >= 10 and is_whole.mean() <= 0.2
     # An id is zero for one subject at most, and takes more values than a genotype.
     ordered = np.sort(first, axis=0)
     is_varied = (ordered[1:] > ordered[:-1]).sum(axis=0) >= 4
     columns = np.flatnonzero(is_whole & is_varied & ((first == 0).mean(axis=0) < 0.4))
+    stands_out = n_columns >= 5 and len(columns) <= 0.2 * n_columns
     verdicts = np.zeros(len(columns), bool)
     if len(columns):
         chosen = values[:, columns] if is_sparse(values) or len(columns) < n_columns else values
         # The more columns there are, the likelier an accident; but ids tend to come first.
         surprise = np.where(columns < 2, 0, log(len(columns))) - log(_FALSE_ALARM)
-        is_apart = (columns == 0) | (is_whole.mean() < 0.5)
+        is_apart = (columns == 0) | (len(columns) < n_columns / 2)
         for span, cells in column_blocks(chosen):
             verdicts[span] = _judge(cells, surprise[span], is_apart[span], stands_out)
     counters = columns[verdicts]
@@ -61,6 +61,9 @@ def _judge(
     # Measurements in so narrow a range would repeat: the birthday problem.
     is_distinct = n_distinct == n_known
     is_packed = is_distinct & (n_known * (density / 2 + density**2 / 6 + density**3 / 3) > surprise)
+    steps = np.diff(ordered, axis=1)
+    n_usual = np.count_nonzero(steps == quantiles(steps.T, [0.5]).T, axis=1)
+    is_stepped = is_distinct & (n_usual >= 0.7 * n_known) & (n_usual > surprise + 3)
     is_serial = (n_distinct >= 0.95 * n_known) & (n_known >= 10) & (greatest >= 1000) & stands_out
 
     rises = np.count_nonzero(columns[:, 1:] > columns[:, :-1], axis=1)
@@ -73,4 +76,4 @@ def _judge(
     # Subjects that are numbered as they come, each with a few rows.
     is_numbered = ((least <= 1) | (least >= 100)) & (density >= 0.6) & (n_distinct >= 12)
     is_subject = is_numbered & (back == 0) & is_apart
-    return is_possible & (is_packed | is_serial | is_running | is_subject)
+    return is_possible & (is_packed | is_stepped | is_serial | is_running | is_subject)
