@@ -173,6 +173,7 @@ RING = [(f"GN{n}", f"GN{(n + step) % 12}") for n in range(12) for step in (1, 2)
         ("TF,Target gene\n", "{},{}"),
         ("kinase,substrate\n", "{},{}"),
         ("V1,V2\n", "{},{}"),
+        ("source,interaction,target\n", "{},pp,{}"),
         ("Official Symbol Interactor A\tOfficial Symbol Interactor B\n", "{}\t{}"),
         ("study,partner 1,partner 2,kind\n", "s,{},{},binds"),
         ("kinase,substrate,effect\n", "{},{},up"),
@@ -186,6 +187,7 @@ def test_any_header_or_none(network, header, row):
 
 
 def test_a_first_edge_that_stands_alone(network):
+    assert len(network("GENE1,GENE2,binds\nGENE2,GENE3,binds\n").genes) == 3
     assert len(network("BRCA1,BRCA2\nTP53,MDM2\nTP53,ATM\n").genes) == 5
     with pytest.raises(InputError, match="may be a header or genes"):
         network("Kinase,Substrate\nTrp53,Mdm2\nTrp53,Atm\n")

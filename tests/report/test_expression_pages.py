@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from genesift.arrays import Labels
 from genesift.evaluation.folds import Fold
 from genesift.io.arrays import write_arrays
-from genesift.io.tables.frames import write_tsv
+from genesift.io.tables.writing import write_table
 from genesift.report.degnet import wilson_interval
 from genesift.report.page import write_report
 from genesift.results.summary import complete_summary, write_summary
@@ -40,7 +40,7 @@ def test_wilson_interval(hits):
 )
 def test_degnet_is_held_against_the_plain_sign(tmp_path, page_text, wrong, verdict):
     genes = {"gene": ["<b>", "B"], "voom": [2.0, 0.1], "padj": [0, np.nan], "list": ["up", None]}
-    write_tsv(pd.DataFrame(genes).assign(probability=0.9), tmp_path / "genes.tsv")
+    write_table(pd.DataFrame(genes).assign(probability=0.9), tmp_path / "genes.tsv")
     data = {"genes": GENES, "classes": {"down": 50, "up": 50}, "samples": {"a": 3, "b": 3}}
     content = {
         "settings": {
@@ -74,7 +74,7 @@ def test_the_cnn_is_held_against_chance_and_logistic(tmp_path, page_text, wrong,
     arrays = {"images": images, "class_means": images, "truth": np.arange(2)}
     write_arrays(tmp_path / "heatmaps.h5", "heatmaps", arrays)
     loadings = {"component": [1], "explained": [0.5], "gene": ["TP53"], "loading": [0.25]}
-    write_tsv(pd.DataFrame(loadings), tmp_path / "loadings.tsv")
+    write_table(pd.DataFrame(loadings), tmp_path / "loadings.tsv")
     settings = {"label": "kind", "protocol": "paper", "test_share": 0.3, "seed": 0}
     data = {"genes": GENES, "classes": {"down": 50, "up": 50}, "groups": None, "scale": "log"}
     content = {

@@ -12,7 +12,7 @@ from genesift.commands.config import SweepConfig, load_config
 from genesift.commands.run import run_study, study_files
 from genesift.errors import InputError
 from genesift.io.files import replacing
-from genesift.io.tables.frames import write_tsv
+from genesift.io.tables.writing import write_table
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
 from genesift.results.folder import publishing, require_room
@@ -77,7 +77,7 @@ def generate(folder: Path, seed: int) -> list[str]:
     first, second = np.nonzero(np.triu(linked, 1))
     scores = rng.integers(300, 1000, len(first))
     edges = {"protein1": genes[first], "protein2": genes[second], "combined_score": scores}
-    write_tsv(pd.DataFrame(edges), folder / "network.tsv")
+    write_table(pd.DataFrame(edges), folder / "network.tsv")
 
     terms = [f"DEMO:{number:04}" for number in rng.permutation(N_TERMS)]
     lines = []
@@ -91,7 +91,7 @@ def generate(folder: Path, seed: int) -> list[str]:
     logs = rng.normal(np.where(rare, -3, 3)[:, None], 1.2, (len(genes), N_TISSUES))
     tissues = [f"tissue {number + 1}" for number in range(N_TISSUES)]
     expression = pd.DataFrame(np.exp(logs).round(3), pd.Index(genes, name="gene"), tissues)
-    write_tsv(expression.reset_index(), folder / "expression.tsv")
+    write_table(expression.reset_index(), folder / "expression.tsv")
     _write_text(_CONFIG, folder / "demo.toml")
     return terms[:N_PLANTED]
 

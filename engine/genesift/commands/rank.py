@@ -8,7 +8,7 @@ from genesift.data.reading import read_dataset
 from genesift.device import DeviceChoice, resolve_device
 from genesift.io.files import require_distinct
 from genesift.io.streams import blaming
-from genesift.io.tables.frames import write_tsv
+from genesift.io.tables.writing import write_table
 from genesift.notices import Notices
 from genesift.options.data import Columns
 from genesift.options.ranking import RankPlan
@@ -36,7 +36,7 @@ def rank_table(
     data.announce()
     with blaming(path):
         ranking = rank_with(ranker, data, plan.top, plan.always, where, progress, plan.seed)
-    write_tsv(ranking.to_frame(), out)
+    write_table(ranking.to_frame(), out)
     log.info(
         f"{out}: ranked {len(ranking.order):,} of {len(data.names):,} features on the "
         f"{where.upper()}, from {len(data.samples):,} rows in {len(data.labels.classes):,} classes"

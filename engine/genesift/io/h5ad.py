@@ -135,8 +135,12 @@ def _parts(file: h5py.File, path: Path, layer: str | None) -> tuple[Any, Any, An
     if file.attrs.get("encoding-type") != "anndata":
         # The layouts from before anndata 0.8 are read only by its reader of whole files.
         with ignoring():
-            data = anndata.read_h5ad(path)
-        matrices = {None: data.X, **({"raw": data.raw.X} if data.raw else {}), **data.layers}
+            data: Any = anndata.read_h5ad(path)
+        matrices: dict[Any, Any] = {
+            None: data.X,
+            **({"raw": data.raw.X} if data.raw else {}),
+            **data.layers,
+        }
         _require_layer(layer, matrices)
         is_raw = layer == "raw" and layer not in data.layers
         return data.obs, (data.raw if is_raw else data).var, matrices[layer]
@@ -162,22 +166,13 @@ def _read_values(stored: Any, kept: np.ndarray) -> Matrix:
     if isinstance(stored, h5py.Group) and stored.attrs["encoding-type"] == "csr_matrix":
         matrix = _read_csr(stored, kept)
     else:
-        whole = read_elem(stored) if isinstance(stored, h5py.Group) else stored
+        whole: Any = read_elem(stored) if isinstance(stored, h5py.Group) else stored
         whole.check_format()
         matrix = sparse.csr_array(whole if kept.all() else whole[kept], dtype=_float_type(whole))
     # Compiled code trusts these indices.
     matrix.check_format()
     matrix.sum_duplicates()
     return matrix
-
-
-def read_axes(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:  # TEMPORARY
-    source = read_h5ad(path)
-    return source.rows, source.features
-
-
-def read_values(path: Path, kept: np.ndarray) -> Any:  # TEMPORARY
-    return read_h5ad(path, keep_rows=lambda _: kept).values
 
 
 def _float_type(stored: Any) -> type:

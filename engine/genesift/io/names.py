@@ -33,10 +33,12 @@ SUMMARY_ROW = re.compile(
 )
 """Rows in which HTSeq and STAR count the reads that belong to no gene."""
 
-_FILE_ENDINGS = re.compile(
+FILE_ENDINGS = re.compile(
     r"(?i)(?:[._-]?(?:Aligned|ReadsPerGene)|[._](?:gz|bz2|xz|zst|txt|tsv|csv|tab|bam|sam|cram|out"
     r"|sorted(?:ByCoord)?|(?:htseq[-_]?|feature)?counts?|htseq|quant|(?:genes|isoforms)\.results))+$"
 )
+"""What programs add to a sample's name in the names of its files."""
+
 _MONTH = "(?:feb|m[aä]r|mrz|apr|sept?|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"(?im)^(?:\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|"
@@ -59,7 +61,7 @@ def plain_ids(ids: Iterable[object]) -> pd.Index:
 
 def short_name(file: str) -> str:
     """A sample's name from the path of its alignments or counts."""
-    return _FILE_ENDINGS.sub("", re.split(r"[/\\]", file)[-1])
+    return FILE_ENDINGS.sub("", re.split(r"[/\\]", file)[-1])
 
 
 def snake_case(name: object) -> str:

@@ -2,24 +2,23 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from genesift.errors import InputError, listing
+from genesift.errors import InputError
 from genesift.io.content import Source, beside
-from genesift.io.expression import counts, gdc, geo, layouts, tenx
-from genesift.io.expression.descriptions import SampleTable, read_samples, with_numbers
+from genesift.io.expression import counts, gdc, geo, tenx
+from genesift.io.expression.descriptions import read_samples, with_numbers
 from genesift.io.expression.matrices import read_matrix
-from genesift.io.names import ID_NAME, SUMMARY_ROW, trimmed
+from genesift.io.request import Request, from_page, joined
 from genesift.io.streams import blaming, inner_suffix, read_start, read_utf8
 from genesift.io.tables.arff import read_arff
 from genesift.io.tables.columns import LABEL_NAMES
-from genesift.io.tables.frames import Page, Reading, find_column, read_page, require_column, respelt
-from genesift.io.tables.head import is_gct
+from genesift.io.tables.frames import Reading, read_page, require_column
 from genesift.io.tables.stored import PARQUET, SPREADSHEETS
 from genesift.options.reading import AUTOMATIC, Layout
 
@@ -35,30 +34,6 @@ _OTHER_FORMATS = {
     r"\.cls": "a CLS file of classes; pass it as --samples, after its GCT file",
 }
 """What to do with a file that has this suffix or first line."""
-
-_MATRIX_HEADERS = {
-    "featureCounts": ["Geneid", "Chr", "Start", "End", "Strand", "Length"],
-    "cBioPortal": ["Hugo_Symbol", "Entrez_Gene_Id"],
-}
-
-
-@dataclass(frozen=True)
-class _Request:
-    """What the user asked to be read."""
-
-    path: Path
-    layout: Layout
-    table: SampleTable | None
-    labels: Collection[str]
-
-    def describe(self, names: pd.Index) -> pd.DataFrame:
-        return pd.DataFrame(index=names) if self.table is None else self.table.describe(names)
-
-    def describe_unignored(self, names: pd.Index) -> pd.DataFrame:
-        """For samples that are not columns of a table, which `read_page` would have dropped."""
-        known = pd.DataFrame(columns=names)
-        ignored = [require_column(known, name, path=self.path) for name in self.layout.ignore]
-        return self.describe(names.drop(ignored))
 
 
 def read_source(
@@ -103,12 +78,12 @@ def read_source(
         own = list(filter(table.column, layout.ignore))
         table = table.without(own)
         layout = replace(layout, ignore=tuple(name for name in layout.ignore if name not in own))
-    request = _Request(path, layout, table, labels)
+    request = Request(path, layout, table, labels)
     with blaming(path):
         if path.suffix.lower() == ".h5ad":
             from genesift.io.h5ad import read_h5ad
 
-            source = read_h5ad(path, layer, layout, table and table.describe, keep_rows)
+            source = read_h5ad(path, layer, layout, table.describe if table else None, keep_rows)
         elif layer is not None:
             raise InputError("has no layers; --layer applies to .h5ad files")
         elif path.is_dir():
@@ -122,7 +97,7 @@ def read_source(
     return source if clinical is None else gdc.with_clinical(source, Path(clinical))
 
 
-def _read_folder(request: _Request, clinical: Path | None) -> Source:
+def _read_folder(request: Request, clinical: Path | None) -> Source:
     folder, layout, table = request.path, request.layout, request.table
     if matrix := tenx.find_matrix(folder):
         with blaming(matrix):
@@ -136,7 +111,7 @@ def _read_folder(request: _Request, clinical: Path | None) -> Source:
     return counts.read_folder(folder, request.describe_unignored, each, tables)
 
 
-def _read_file(request: _Request) -> Source:
+def _read_file(request: Request) -> Source:
     path, layout = request.path, request.layout
     suffix = inner_suffix(path)
     _refuse_other_format(suffix)
@@ -148,11 +123,11 @@ def _read_file(request: _Request) -> Source:
     if suffix == ".arff" or re.match(r"(?i)(\s*%.*\n)*\s*@relation", start):
         source = read_arff(path, layout.encoding)
         ignored = [require_column(source.rows, name, path=path) for name in layout.ignore]
-        return _joined(replace(source, rows=source.rows.drop(columns=ignored)), request)
+        return joined(replace(source, rows=source.rows.drop(columns=ignored)), request)
     if geo.is_series_matrix(path, layout.encoding):
         return _read_series(request)
     header = partial(counts.has_header, labels=request.labels)
-    return _from_page(read_page(path, layout, Reading(header, request.labels)), request)
+    return from_page(read_page(path, layout, Reading(header, request.labels)), request)
 
 
 def _refuse_other_format(sign: str) -> None:
@@ -161,7 +136,7 @@ def _refuse_other_format(sign: str) -> None:
             raise InputError(f"is {advice}")
 
 
-def _read_series(request: _Request) -> Source:
+def _read_series(request: Request) -> Source:
     """A series matrix describes its own samples."""
     path, text = request.path, read_utf8(request.path, request.layout.encoding)
     own = geo.series_samples(text)
@@ -171,71 +146,3 @@ def _read_series(request: _Request) -> Source:
     described = own.drop_duplicates("geo_accession").set_index("geo_accession", drop=False)
     described = with_numbers(described.reindex(source.rows.index), page.decimal, request.labels)
     return replace(source, rows=beside(source.rows, described), format="GEO series matrix")
-
-
-def _from_page(page: Page, request: _Request) -> Source:
-    path, frame, describe = request.path, page.frame, request.describe
-    id_column, labels = request.layout.id_column, request.labels
-    if page.head is not None and is_gct(page.head.titles):
-        return layouts.read_gct(page, path, describe, labels)
-    has_label = find_column(frame, *labels) is not None
-    source = layouts.read_plink(frame, path, describe)
-    if not has_label:
-        source = source or counts.read_counted(page, path, describe, id_column)
-        source = source or layouts.read_maxquant(page, path, describe, request.table, id_column)
-    if source := source or layouts.read_long(frame, path, describe, labels):
-        return source
-
-    first, names = frame.iloc[:0, :6], frame.columns[:6].tolist()
-    known = [
-        kind for kind, header in _MATRIX_HEADERS.items() if respelt(first, *header) is not None
-    ]
-    if any(SUMMARY_ROW.fullmatch(str(frame.iat[row, 0])) for row in (0, -1)):
-        known.append("counts")
-        if all(map(str.isdigit, names[1:])) and re.search(r"\d", names[0]):
-            raise InputError(
-                "its columns have no names, and samples are never matched by position; "
-                "add a header line, or run htseq-count with --with-header"
-            )
-    if request.layout.features_in_rows or (known and not has_label) or _has_columns(request, frame):
-        source = read_matrix(page, path, describe, id_column=id_column, labels=labels)
-        scale = "counts" if known[:1] == ["featureCounts"] else None
-        return replace(source, format=known[0], scale=scale) if known else source
-    return _joined(Source(None, pd.DataFrame(), frame, {"data": path}, "table"), request)
-
-
-def _has_columns(request: _Request, frame: pd.DataFrame) -> bool:
-    """Whether the sample table describes the frame's columns rather than its rows."""
-    if (table := request.table) is None:
-        return False
-    n_columns = table.count_named(frame.columns[1:])
-    are_words = not frame.columns[1:].str.isdigit().any()
-    if table.is_positional or (are_words and 2 * n_columns > frame.shape[1]):
-        return True
-    ids = _row_names(request, frame)
-    n_rows = 0 if ids is None else table.count_named(ids)
-    if ids is None or n_rows != n_columns:
-        return n_rows <= n_columns
-    # Entrez ids may equal numbered samples by chance.
-    return n_rows == 0 or bool(ids.str.isdigit().all())
-
-
-def _row_names(request: _Request, frame: pd.DataFrame) -> pd.Index | None:
-    """The column of distinct ids of which the sample table has most."""
-    assert request.table is not None
-    chosen = request.layout.id_column and find_column(frame, request.layout.id_column)
-    names = [chosen] if chosen else [*filter(ID_NAME.fullmatch, frame.columns), frame.columns[0]]
-    distinct = [ids for name in names if (ids := trimmed(frame[name])).is_unique]
-    return max(distinct, key=request.table.count_named, default=None)
-
-
-def _joined(source: Source, request: _Request) -> Source:
-    """A plain table with the sample table's columns beside its own."""
-    if request.table is None:
-        return source
-    if (ids := _row_names(request, source.rows)) is None:
-        raise InputError(f"no column names its rows among {listing(source.rows.columns)}")
-    described = request.describe(ids)
-    own = source.rows.set_axis(ids).loc[described.index]
-    added = described.columns.difference(own.columns, sort=False)
-    return replace(source, rows=beside(own, described).reset_index(drop=True), described=(*added,))

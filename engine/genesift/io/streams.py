@@ -14,7 +14,6 @@ from typing import IO, Any
 from isal import igzip, isal_zlib
 
 from genesift.errors import InputError, listing
-from genesift.io.files import require_distinct  # noqa: F401  TEMPORARY
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_LINE = 2**24
@@ -23,7 +22,7 @@ CODECS: dict[str, Any] = {".gz": igzip, ".bgz": igzip, ".bz2": bz2, ".xz": lzma,
 
 _BLOCK = 2**22
 _UNCOUNTED_BYTES = 2**27
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (
     *(EOFError, OSError, zipfile.BadZipFile),
     *(isal_zlib.error, zlib.error, lzma.LZMAError, zstd.ZstdError),
 )

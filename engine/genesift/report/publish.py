@@ -10,7 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
-from genesift.io.tables.frames import write_tsv
+from genesift.io.tables.writing import write_table
 from genesift.report import words
 from genesift.report.canvas import render
 from genesift.results.contents import REPORT
@@ -39,7 +39,7 @@ def publish(page: Page, folder: Path) -> Path:
             (staged / "figures" / f"{name}.svg").write_bytes(picture.svg)
             (staged / "figures" / f"{name}.png").write_bytes(picture.png)
         for name, table in page.tables.items():
-            write_tsv(table, staged / name)
+            write_table(table, staged / name)
     return folder / REPORT
 
 

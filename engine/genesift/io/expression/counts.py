@@ -1,6 +1,5 @@
 """What the programs that count reads write: a table of one sample, or a folder of such tables."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -18,10 +17,11 @@ from genesift.io.names import ID_NAME, SUMMARY_ROW, short_name
 from genesift.io.streams import blaming
 from genesift.io.tables.frames import Page, Reading, read_page, require_column, respelt
 from genesift.io.tables.head import NUMBER, Head
+from genesift.notices import Notices
 from genesift.options.reading import AUTOMATIC, Layout
 from genesift_kernels.threads import thread_pool
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _PROGRAMS = {
     "salmon": ("Name", "NumReads", "EffectiveLength"),
@@ -54,8 +54,9 @@ def has_header(head: Head, labels: Collection[str] = ()) -> bool:
     first, others = "".join(head.top[:1]), list(filter(None, head.top[1:]))
     if SUMMARY_ROW.fullmatch(first):
         return False
-    is_named = ID_NAME.fullmatch(first) or first.lower() in [name.lower() for name in labels]
-    if is_named or not (first and others and others[-1].isdigit()):
+    if ID_NAME.fullmatch(first) or " " in first or not (first and others and others[-1].isdigit()):
+        return True
+    if head.position(*map(str.lower, labels)) is not None:
         return True
     return any(NUMBER.fullmatch(cell) for row in head.rows for cell in row[1 : len(others)])
 
@@ -64,7 +65,7 @@ def read_counted(
     page: Page, path: Path, describe: Describe, id_column: str | None
 ) -> Source | None:
     """The counts in a program's table of one sample. None for any other table."""
-    frame, ids, scale = page.frame, "0", "counts"
+    frame, ids = page.frame, "0"
     if page.has_header:
         programs = _PROGRAMS.items() if frame.shape[1] <= _WIDEST else ()
         found = ((name, respelt(frame, *columns)) for name, columns in programs)
@@ -76,13 +77,14 @@ def read_counted(
         counts = _star_column(frame)
         program = f"STAR, {_STRANDS[counts]}"
     else:
-        program, counts, scale = "HTSeq", frame.columns[-1], None
+        program, counts = "HTSeq", frame.columns[-1]
     ids = require_column(frame, id_column, path=path) if id_column else ids
     notes = [n for n in frame.columns.drop(ids) if page.has_header and ID_NAME.fullmatch(n)]
     name = sample_name(path)
     kept = frame[[ids, *notes, counts]].set_axis(["", *notes, name], axis=1)
     source = read_matrix(replace(page, frame=kept), path, describe, id_column="", samples=[name])
-    return replace(source, format=program, scale=scale)
+    # Others write two columns without a header too, and not always counts.
+    return replace(source, format=program, scale=None if program == "HTSeq" else "counts")
 
 
 def _star_column(frame: pd.DataFrame) -> str:

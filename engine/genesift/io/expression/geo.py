@@ -1,7 +1,6 @@
 """GEO series matrix files: the description of the samples, and the table where there is one."""
 
 import csv
-import logging
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -13,9 +12,10 @@ from genesift.errors import InputError, listing
 from genesift.io.streams import read_start
 from genesift.io.tables.frames import Page, Reading, read_page
 from genesift.io.tables.stored import PARQUET, SPREADSHEETS
+from genesift.notices import Notices
 from genesift.options.reading import Layout
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 

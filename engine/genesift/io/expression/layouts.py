@@ -1,6 +1,5 @@
 """Tables that a program or a provider lays out in its own way, known by their columns."""
 
-import logging
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -17,8 +16,9 @@ from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, trimmed
 from genesift.io.tables.columns import number_like
 from genesift.io.tables.frames import Page, find_column, respelt
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _PROTEINS = ("Protein IDs", "Majority protein IDs", "Gene names")
 _INTENSITIES = ("lfq intensity ", "reporter intensity corrected ", "intensity ", "ibaq ")
@@ -81,7 +81,7 @@ def read_maxquant(
     key = id_column or notes.columns[0]
     page = replace(page, frame=kept)
     source = read_matrix(page, path, describe, id_column=key, samples=samples.tolist())
-    values = np.where(source.values == 0, np.nan, source.values)
+    values = np.where(source.values == 0, np.nan, np.asarray(source.values))
     return replace(source, values=values, format="MaxQuant", scale="linear")
 
 

@@ -1,6 +1,5 @@
 """Tables with features in rows: which columns name or describe them, and which are samples."""
 
-import logging
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -15,8 +14,9 @@ from genesift.io.names import ID_NAME, report_dates, trimmed
 from genesift.io.tables.cells import as_numbers, as_text, typed_frame
 from genesift.io.tables.columns import number_like
 from genesift.io.tables.frames import Page, require_column
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 GENE_DETAILS = re.compile(
     r"(?i)chr|chrom|chromosome|start|end|strand|(?:(?:gene|eff|effective)[ _.]?)?length"

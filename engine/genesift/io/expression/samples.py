@@ -1,8 +1,6 @@
 """Matching a table that describes samples to their names. This needs only pandas."""
 
-import logging
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +8,18 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.names import ID_NAME, short_name, trimmed
+from genesift.io.names import FILE_ENDINGS, ID_NAME, trimmed
+from genesift.notices import Notices
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 _COUNTER_NAME = re.compile(r"(?i)|x|#|no\.?|row|idx|index|unnamed: 0|\.\.\.1")
+_LOOSENING = (
+    (r"^.*[/\\]", ""),
+    (FILE_ENDINGS.pattern, ""),
+    (r"^X(\d)|(\d)\.0$", r"\1\2"),  # R's names for numbers, and numbers saved as floats
+    (r"[ -/:-@\[-^`{-~]", "."),  # punctuation
+)
 
 
 @dataclass(frozen=True)
@@ -105,14 +110,12 @@ def _best_matches(table: pd.DataFrame, names: pd.Index) -> list[_Match]:
     if not (isinstance(table.index, pd.RangeIndex) and columns):
         columns = {str(table.index.name or ""): trimmed(table.index)} | columns
     counters = {name for name, ids in columns.items() if _is_counter(name, ids)}
-    spellings: list[Callable[[str], str]] = [str, _loose, lambda name: _loose(name).casefold()]
     best: list[_Match] = []
-    for spelt in spellings:
-        if (wanted := names.map(spelt)).has_duplicates and best:
+    for spelt in (pd.Index, _loose, lambda ids: _loose(ids).str.lower()):
+        if (wanted := spelt(names)).has_duplicates and best:
             continue
         matches = [
-            _Match(name, ids if spelt is str else ids.map(spelt), wanted, name in counters)
-            for name, ids in columns.items()
+            _Match(name, spelt(ids), wanted, name in counters) for name, ids in columns.items()
         ]
         most = max(match.quality for match in matches)
         if not best or most > best[0].quality:
@@ -132,5 +135,7 @@ def _is_counter(name: str, ids: pd.Index) -> bool:
     return not ID_NAME.fullmatch(name) and ids[0] in ("0", "1") and bool((steps == 1).all())
 
 
-def _loose(name: str) -> str:
-    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)|(?<=\d)\.0$", "", short_name(name)))
+def _loose(names: pd.Index) -> pd.Index:
+    for pattern, replacement in _LOOSENING:
+        names = names.str.replace(pattern, replacement, regex=True)
+    return names

@@ -28,6 +28,7 @@ _END_NAME = re.compile(
     r"|(?:protein|gene|node|id|item|name|symbol|interactor|entrez|preferredname|stringid)"
     r"(?:[ _.]?(?:id|name|symbol))?[ _.]?[12ab])"
 )
+_FEWEST_TO_JUDGE = 20
 _SCORE_NAMES = ("combined_score", "score", "weight", "confidence")
 _OTHER_FORMATS = (".graphml", ".xgmml", ".gml", ".gexf", ".cx", ".cx2", ".cyjs", ".json", ".net")
 _BIOGRID = {
@@ -55,11 +56,13 @@ def read_edges(
     on_gpu = device == "gpu" and find_spec("cudf") is not None
     edges = _read_with_cudf(records) if on_gpu else None
     edges = records.read().to_pandas() if edges is None else edges
-    if not records.has_header and "score" not in edges and len(edges) > 1:
+    if not records.has_header and "score" not in edges and len(edges) > 0:
         # Only the whole file tells whether the first row's cells are genes of other edges.
         ids = trimmed(np.concatenate([edges[end][1:].unique() for end in ("first", "second")]))
         if is_header(head, trimmed(edges.iloc[0]).tolist(), ids.unique(), known=()):
             edges = edges[1:].apply(lambda end: end.cat.remove_unused_categories())
+    if len(records.names) > 2 and not _named_ends(head.top):
+        _require_ends(edges)
     return edges, None
 
 
@@ -80,13 +83,11 @@ def _edge_columns(path: Path, head: Head) -> Records:
     numeric = [bool(NUMBER.fullmatch(cell.strip())) for cell in rows[0]]
     score, ends = head.position(*_SCORE_NAMES), _named_ends(top)
     has_header = score is not None or top[0][:1] in "#" or numbers_say(head) is True
-    if not (has_header or len(top) > 2) or numbers_say(head) is False:
-        ends = []
-    has_header = has_header or bool(ends)
-    if not ends:
+    if not ends or (not has_header and numbers_say(head) is False):
         unscored = [n for n in range(top[0] == "", len(top)) if n != score]
         ends = [0, 2] if inner_suffix(path) == ".sif" else unscored[:2]
-        _require_ends(head, rows, ends, unscored)
+    if len(ends) < 2:
+        raise InputError("needs two genes on each line, besides the score")
     after = max(ends) + 1
     is_last = numeric[after : after + 1] == [True] and not any(rows[0][after + 1 :])
     if score is None and is_last and after == 2 + (top[0] == ""):
@@ -111,17 +112,14 @@ def _named_ends(top: list[str]) -> list[int]:
     return []
 
 
-def _require_ends(head: Head, rows: list[list[str]], ends: list[int], free: list[int]) -> None:
+def _require_ends(edges: pd.DataFrame) -> None:
     """Refuse first columns that number the edges, or that are two names of one gene."""
-    if len(ends) < 2:
-        raise InputError("needs two genes on each line, besides the score")
-    pairs = {tuple(row[end] for end in ends) for row in rows if len(row) > max(ends)}
-    firsts, seconds = ({pair[end] for pair in pairs} for end in (0, 1))
-    has_choice = any(not NUMBER.fullmatch(cell) for cell in rows[0][max(ends) + 1 :] if cell)
-    has_choice |= len(free) > 2 and all(map(str.isdigit, firsts))
-    if has_choice and len(pairs) == len(firsts) >= 10 and firsts.isdisjoint(seconds):
+    firsts, seconds = (edges[end].cat.categories for end in ("first", "second"))
+    if len(firsts) < _FEWEST_TO_JUDGE or firsts.isin(seconds).any():
+        return
+    if len(edges.drop_duplicates(["first", "second"])) == len(firsts):
         raise InputError(
-            f"its columns {listing(head.top[end] for end in ends)} do not look like the ends of "
+            f"its first columns ({listing(edges.iloc[-1, :2])}) do not look like the ends of "
             "edges; call the two columns of genes 'source' and 'target'"
         )
 

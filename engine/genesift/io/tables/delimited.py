@@ -102,7 +102,7 @@ def _to_frame(
     except pa.ArrowInvalid:
         columns = read(ids | labels)
     whole = [n for n, cells in enumerate(columns) if cells.type == pa.int64()]
-    if whole and _may_be_zero_led(body, mark):
+    if whole and _has_zero_led(body, mark):
         as_written = read(range(width))
         for n in whole:
             if pc.any(pc.match_substring_regex(text := tidy(as_written[n]), ZERO_LED)).as_py():
@@ -116,16 +116,17 @@ def _to_frame(
     return as_frame(columns)
 
 
-def _may_be_zero_led(body: bytes, mark: bytes) -> bool:
-    """Whether a cell may start like 0101. A regular expression would take as long as parsing."""
-    codes, step = np.frombuffer(b"\n" + body[:2], np.uint8), 2**17
-    pieces = (memoryview(body)[start : start + step + 2] for start in range(0, len(body), step))
-    for piece in (codes, *(np.frombuffer(piece, np.uint8) for piece in pieces)):
-        before = piece[:-2]
-        starts_cell = (before <= ord('"')) | (before == mark[0])
-        if (starts_cell & (piece[1:-1] == ord("0")) & (piece[2:] - ord("0") < 10)).any():
+def _has_zero_led(body: bytes, mark: bytes) -> bool:
+    """Whether a cell is like 0101. A regular expression alone would take as long as parsing."""
+    is_digits = re.compile(rb'0\d+(?:[\s"%b]|$)' % re.escape(mark)).match
+    codes, step = np.frombuffer(body, np.uint8), 2**17
+    for start in range(0, len(body), step):
+        piece = codes[start : start + step + 2]
+        follows_mark = (piece[:-2] <= ord('"')) | (piece[:-2] == mark[0])
+        found = follows_mark & (piece[1:-1] == ord("0")) & (piece[2:] - ord("0") < 10)
+        if any(is_digits(body, start + 1 + place) for place in np.flatnonzero(found).tolist()):
             return True
-    return False
+    return is_digits(body) is not None
 
 
 def _fractional(rows: list[list[str]], decimal: str) -> list[int]:

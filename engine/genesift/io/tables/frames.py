@@ -1,6 +1,5 @@
 """The one reader for everyday tabular files."""
 
-import logging
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -24,10 +23,10 @@ from genesift.io.tables.head import (
     require_width,
 )
 from genesift.io.tables.stored import PARQUET, SPREADSHEETS, read_parquet, sheet_rows
-from genesift.io.tables.writing import write_table as write_tsv  # noqa: F401
+from genesift.notices import Notices
 from genesift.options.reading import AUTOMATIC, Layout
 
-log = logging.getLogger(__name__)
+log = Notices(__name__)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 from statistics import median_high
+from typing import Any
 
 from genesift.errors import InputError
 
@@ -73,7 +74,7 @@ def read_head(
         if len(cells) == HEAD_ROWS or (len(cells) >= 6 and stream.tell() > _HEAD_BYTES):
             break
     separator = separator or _sniff(cells)
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=separator != " ", quoting=quoting
     )
