@@ -23,6 +23,8 @@ _EXPORTS = {
     "MRMRSelector": "ranking.selector",
     "ifs": "library.sweep",
     "IFSClassifier": "library.classifier",
+    "panel": "library.panel",
+    "validate": "library.validation",
     "load": "library.loading",
     "differential_expression": "differential.analysis",
     "Contrast": "options.differential",

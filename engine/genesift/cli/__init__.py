@@ -7,7 +7,7 @@ from importlib import import_module
 from genesift.cli.app import app
 
 # Importing a module adds its commands, in the order that the help lists them.
-for _name in ("studies", "tables", "genes", "expression", "tools"):
+for _name in ("panels", "studies", "tables", "genes", "expression", "tools"):
     import_module(f"genesift.cli.{_name}")
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from genesift.cli.panel_answer import panel_lines, validation_lines
+from genesift.cli.text import aligned, bounds
 from genesift.errors import listing
 
 _COLUMNS = {
@@ -18,7 +20,8 @@ _COLUMNS = {
 
 def answer(summary: dict[str, Any], out: Path) -> str:
     """What a command prints for the summary of its results folder `out`."""
-    return "\n".join((_sweep if summary["study"] == "sweep" else _held_out)(summary, out))
+    lines = {"sweep": _sweep, "panel": panel_lines, "validation": validation_lines}
+    return "\n".join(lines.get(summary["study"], _held_out)(summary, out))
 
 
 def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
@@ -33,7 +36,7 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
             f"{model['compact_size']:,}",
             f"{model[metric]:.3f}",
             f"{model['estimate']:.3f}",
-            _interval(model),
+            bounds(model["interval"]),
         )
         for name, model in summary["models"].items()
     ]
@@ -41,23 +44,19 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
         (f"{name} baseline", "", "", "", f"{baseline[metric]:.3f}", "")
         for name, baseline in summary["baselines"].items()
     ]
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for name, *cells in (header, *rows):
-        aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        yield ("  ".join([name.ljust(widths[0]), *aligned]).rstrip())
-
+    yield from aligned([header, *rows])
     yield (
         f"\nBest: {winner['model']} on the top {winner['best_size']:,} of "
         f"{summary['data']['features']:,} features"
         + (f" by {winner['ranker']}" if is_several else "")
         + f"; {metric} {winner['estimate']:.3f} "
-        f"({_interval(winner)}), corrected for that choice."
+        f"({bounds(winner['interval'])}), corrected for that choice. "
+        f"Compact size: {winner['compact_size']:,}."
     )
     if known := summary.get("covariates"):
-        low, high = known["gain_interval"]
         yield (
             f"The covariates {listing(known['features'])} alone give {known['estimate']:.3f}. "
-            f"The gain over them is {known['gain']:.3f} ({low:.3f} to {high:.3f})."
+            f"The gain over them is {known['gain']:.3f} ({bounds(known['gain_interval'])})."
         )
     if families := summary["families"]:
         yield (
@@ -81,12 +80,8 @@ def _candidates(found: dict[str, Any], out: Path) -> Iterator[str]:
     verdict = "beats" if low > 0 else "loses to" if high < 0 else "does not clearly beat"
     yield (
         f"\nThe combined score {verdict} the random walk in average precision: "
-        f"{found['gain']:+.3f} ({_interval(found)}).\nCandidates: {out / 'candidates.tsv'}"
+        f"{found['gain']:+.3f} ({bounds(found['interval'])}).\nCandidates: {out / 'candidates.tsv'}"
     )
-
-
-def _interval(entry: dict[str, Any]) -> str:
-    return "{:.3f} to {:.3f}".format(*entry["interval"])
 
 
 def _held_out(summary: dict[str, Any], out: Path) -> Iterator[str]:

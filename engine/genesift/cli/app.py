@@ -12,6 +12,7 @@ from genesift import __version__
 from genesift.cli.console import working
 from genesift.cli.flags import is_group, parameters, parsed
 from genesift.options.base import Options, Threads
+from genesift.options.data import DATA
 
 app = typer.Typer(
     help="Find which features separate classes of genes or samples, and how well.",
@@ -26,6 +27,7 @@ OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace results from other data or settings.")
 ]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA)]
 Results = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 
 

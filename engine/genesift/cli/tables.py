@@ -1,18 +1,15 @@
 """The commands on a labelled table: `rank`, `sweep` and `predict`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from genesift.cli.answer import answer
-from genesift.cli.app import OutFile, OutFolder, Overwrite, Results, command
-from genesift.options.data import DATA, Columns, NewRows
+from genesift.cli.app import Data, OutFile, OutFolder, Overwrite, Results, command
+from genesift.options.data import Columns, NewRows
 from genesift.options.ranking import RankPlan
 from genesift.options.sweep import Compute, OnDevice, SweepPlan
 from genesift.progress import Progress
-
-Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA)]
 
 
 @command("genesift rank table.csv --top 500 --out ranking.tsv")

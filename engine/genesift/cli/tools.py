@@ -19,7 +19,7 @@ def report(results: Results) -> str:
 
 @command("genesift compare normal cancer --out comparison")
 def compare(
-    first: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's results folder.")],
+    first: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's or a panel's folder.")],
     second: Annotated[Path, typer.Argument(metavar="DIR", help="Another.")],
     *,
     out: OutFolder,
@@ -27,7 +27,7 @@ def compare(
         int, typer.Option(metavar="K", help="Split the top K features into shared and own.")
     ] = 100,
 ) -> str:
-    """Compare two sweeps: their rankings, classes and scores."""
+    """Compare two sweeps or panels: their rankings, classes and scores."""
     from genesift.report.comparison import write_comparison
 
     return f"Report: {write_comparison(first, second, out, top=top)}"

@@ -66,6 +66,8 @@ def _chosen(
             raise InputError(f"{path}: is a ranking; say how many features to test with --top")
         return ranked[:top], ranked if tested is None else tested
     size = summary["panel"]["size"] if "panel" in summary else summary["winner"]["best_size"]
+    if path.name == "panel.tsv":
+        ranked = ranked[-size:]  # Any covariates stand first.
     if tested is None:
         name = "features.tsv" if "features.tsv" in summary["files"] else "ranking.tsv"
         tested = read_gene_list(path.parent / name, known=known)

@@ -64,11 +64,9 @@ class Predicting(Result):
         if isinstance(X, pd.DataFrame) and _is_turned(X, chosen.intake.wanted.names):
             X = X.T
         inputs = chosen.intake.take(X, scale=Scaled.of({"scale": scale}).scale)
-        scores, classes = chosen.probabilities(inputs, device), chosen.classes
-        per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
-        called = {"class": classes[scores.argmax(1)], "probability": scores.max(1)}
+        columns = call_columns(chosen.classes, chosen.probabilities(inputs, device))
         ids = X.samples.index if isinstance(X, Dataset) else getattr(X, "index", None)
-        return pd.DataFrame(called | per_class, ids if isinstance(ids, pd.Index) else None)
+        return pd.DataFrame(columns, ids if isinstance(ids, pd.Index) else None)
 
     def predict(self, X: Any, **options: Any) -> np.ndarray:
         """The best model's class for each row of `X`. The parameters are those of `calls`."""
@@ -83,6 +81,12 @@ class Predicting(Result):
         name = next(iter(self.fitted)) if name is None else name
         require_choice("model", name, self.fitted)
         return self.fitted[name]
+
+
+def call_columns(classes: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of a table of calls, from probabilities of rows × classes."""
+    per_class = {f"probability_{name}": scores[:, code] for code, name in enumerate(classes)}
+    return {"class": classes[scores.argmax(1)], "probability": scores.max(1), **per_class}
 
 
 def _is_turned(frame: pd.DataFrame, features: pd.Index) -> bool:

@@ -39,11 +39,12 @@ def intervals(
     measure: str,
     models: Mapping[str, tuple[float, float, float]],
     baselines: Mapping[str, float],
+    tones: Sequence[str] = (),
 ) -> Axes:
     """Each model's (value, low, high), above the baselines."""
     names = [*models, *baselines]
     axes = _rows_panel(title, names, max(2.0, 0.18 * len(names)))
-    tones = [colour(index) for index in range(len(models))]
+    tones = tones or [colour(index) for index in range(len(models))]
     value, low, high = np.array(list(models.values())).T
     axes.hlines(range(len(models)), low, high, colors=tones, linewidth=1.6)
     axes.scatter(value, range(len(models)), 26, tones, zorder=3)

@@ -1,4 +1,4 @@
-"""Two sweeps side by side: how far their rankings and their classes agree."""
+"""Two sweeps or panels side by side: how far their rankings and their classes agree."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,9 +57,11 @@ def write_comparison(first: Path, second: Path, out: Path, *, top: int = 100) ->
 
 def _read_study(folder: Path, name: str) -> Compared:
     summary = read_summary(folder)
-    if summary["study"] != "sweep":
+    if panel := summary.get("panel"):
+        summary["winner"] = {**panel, "best_size": panel["size"]}
+    elif summary["study"] != "sweep":
         raise InputError(
-            f"{folder}: holds the results of {summary['study']}, but compare needs a sweep's"
+            f"{folder}: holds the results of {summary['study']}, but compare needs a sweep or panel"
         )
     with expecting_results(folder):
         arrays, details = read_scores(folder, ["row", "truth"])

@@ -33,7 +33,7 @@ def ifs_overview(curve: pd.DataFrame, summary: Summary) -> Axes:
         axes.plot(peak["size"], peak[metric], "o", color=tone, mec="w", zorder=3)
     entries = [(Line2D([], [], color=colour(i), lw=0.9), name) for i, name in enumerate(coloured)]
     entries += [(Line2D([], [], color=INK, lw=0.9, ls=_dashes(i)), n) for i, n in enumerate(dashed)]
-    _size_axis(axes, curve["size"], METRIC_NAMES[metric], logarithmic=True)
+    size_axis(axes, curve["size"], METRIC_NAMES[metric], logarithmic=True)
     add_legend(axes, entries[:n_entries], columns=3)
     return axes
 
@@ -69,7 +69,7 @@ def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) ->
         band.sticky_edges.y.clear()
         entries.append((band, "1 SE"))
     geometric = len(np.unique(np.diff(sizes[:-1]))) > 1 and not fine
-    _size_axis(axes, sizes, METRIC_NAMES[metric], logarithmic=geometric)
+    size_axis(axes, sizes, METRIC_NAMES[metric], logarithmic=geometric)
     add_legend(axes, entries, columns=3)
     return axes
 
@@ -79,12 +79,13 @@ def jaccard_curve(curve: pd.DataFrame, title: str, *, logarithmic: bool) -> Axes
     dots = "." if len(curve) <= _MOST_DOTS else ""
     (found,) = axes.plot(curve["size"], curve["jaccard"], color=colour(0), marker=dots)
     (chance,) = axes.plot(curve["size"], curve["chance"], color=GREY, linestyle=":")
-    _size_axis(axes, curve["size"], "Jaccard coefficient", logarithmic=logarithmic)
+    size_axis(axes, curve["size"], "Jaccard coefficient", logarithmic=logarithmic)
     add_legend(axes, [(found, "these rankings"), (chance, "random rankings")])
     return axes
 
 
-def _size_axis(axes: Axes, sizes: Any, measure: str, *, logarithmic: bool) -> None:
+def size_axis(axes: Axes, sizes: Any, measure: str, *, logarithmic: bool) -> None:
+    """Label the axes of a curve over subset sizes; in logs, if asked and they span enough."""
     low, high = min(sizes), max(sizes)
     if logarithmic and high >= 50 * low:
         axes.set_xscale("log")

@@ -12,12 +12,20 @@ from genesift.report.canvas import house_style, render
 from genesift.report.cnn import cnn_page
 from genesift.report.degnet import degnet_page
 from genesift.report.folder import expecting_results
+from genesift.report.panel import panel_page
 from genesift.report.publish import Page, publish
 from genesift.report.sweep import sweep_page
+from genesift.report.validation import validation_page
 from genesift.results.folder import claimed
 from genesift.results.summary import read_summary
 
-_PAGES = {"sweep": sweep_page, "degnet": degnet_page, "cnn": cnn_page}
+_PAGES = {
+    "sweep": sweep_page,
+    "degnet": degnet_page,
+    "cnn": cnn_page,
+    "panel": panel_page,
+    "validation": validation_page,
+}
 
 
 def write_report(folder: str | Path) -> Path:

@@ -10,14 +10,19 @@ CHECKPOINTS = "checkpoints"
 STAGES = {"label": "stages/labels.tsv", "encode": "stages/features.h5ad"}
 
 _HELD_OUT = (SUMMARY, "metrics.tsv", "folds.tsv", "scores.h5", "dropped.tsv")
+_PANEL_TABLES = ("panel", "stand_ins", "curve", "ranking", "features")
 _FILES = {
     "sweep": (SUMMARY, "curve.tsv", "ranking.tsv", "scores.h5", "candidates.tsv"),
+    "panel": (SUMMARY, *(f"{name}.tsv" for name in _PANEL_TABLES), "scores.h5", "profiles.h5"),
+    "validation": (SUMMARY, "calls.tsv", "scores.h5"),
     "degnet": (*_HELD_OUT, "genes.tsv", "enrichment.tsv"),
     "cnn": (*_HELD_OUT, "loadings.tsv", "heatmaps.h5", "cnn.h5"),
     "comparison": ("jaccard.tsv", "terms.tsv", "classes.tsv"),
 }
 _FIGURES = {
     "sweep": ("estimates", "ifs", "roc", "confusion", "categories"),
+    "panel": ("panel", "ifs", "roc", "confusion"),
+    "validation": ("estimates", "roc", "confusion", "calibration"),
     "degnet": ("accuracy", "roc", "confusion", "volcano"),
     "cnn": ("accuracy", "roc", "confusion", "heatmaps"),
     "comparison": ("jaccard", "jaccard-all", "venn", "categories"),

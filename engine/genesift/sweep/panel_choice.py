@@ -11,10 +11,15 @@ from genesift.sweep.candidates import Candidate, Curve
 
 _USUAL_LARGEST = (32, 256)
 _FEATURES_PER_CLASS = 8
-_WORTH_A_DOUBLING = 0.02
+_WORTH_A_DOUBLING = 0.015
 """The fall in the Brier score for which a panel may grow to twice its size. Guessing scores 1."""
 _OPAQUE_COST = 2
 """A model whose weights cannot be read must do with less than half the features to be preferred."""
+_SHARED_LUCK = 0.5
+"""Each half's models trained on the other half. On noise their scores then correlate by a third,
+so the scoring half keeps ⅓ / (1 − ⅓) of what the picking half gains over it."""
+_NOISE_REACH = 1.25
+"""On noise, one lucky feature can win in every fold, so scores there spread this much wider."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ def panel_sizes(largest: int) -> np.ndarray:
 def choose(
     curves: Mapping[tuple[str, str], Curve],
     bootstrap: Bootstrap,
+    chance: float,
     covariates: Resampled | None = None,
 ) -> Choice:
     """Take the smallest candidate that is as good as the best, and has stopped improving.
@@ -72,6 +78,8 @@ def choose(
     curves : mapping
         By ranker and model.
     bootstrap : Bootstrap
+    chance : float
+        What guessing scores.
     covariates : Resampled, optional
         The models on the covariates alone.
 
@@ -85,20 +93,31 @@ def choose(
     scored = Resampled.join(bootstrap.resample(curve.scores) for curve in curves.values())
     losses = Resampled.join(_brier(curve.scores, bootstrap) for curve in curves.values())
     # A score near its ceiling has hardly any standard error, yet one row can still move it.
-    margins = np.hypot(scored.errors, 2 / len(np.unique(bootstrap.rows)))
+    margins = np.hypot(scored.errors, 3 / len(np.unique(bootstrap.rows)))
     [pick] = _picks(candidates, scored.measured[None], losses.measured[None], margins)
     picks = _picks(candidates, scored.halves, losses.halves, margins)
-    # The halves may pick larger panels, whose scores must not be claimed for this one.
-    capped = Resampled(scored.measured.clip(max=scored.measured[pick]), scored.halves)
     best = int(best_index(scored.measured))
     return Choice(
         panel=candidates[pick],
         best=candidates[best],
         peak=float(scored.measured[best]),
         margin=float(margins[best]),
-        estimate=bootstrap.estimate(capped, picks),
+        estimate=_estimate(bootstrap, scored, pick, picks, chance),
         gain=covariates and bootstrap.gain(scored, covariates, picks),
     )
+
+
+def _estimate(
+    bootstrap: Bootstrap, scored: Resampled, pick: int, picks: np.ndarray, chance: float
+) -> Estimate:
+    left_out = scored.left_out(picks).mean()
+    flattery = max(scored.halves[np.arange(len(picks)), picks].mean() - left_out, 0)
+    # The halves may pick larger panels, whose scores must not be claimed for this one.
+    most = min(left_out - _SHARED_LUCK * flattery, scored.measured[pick])
+    found = bootstrap.estimate(Resampled(scored.measured.clip(max=most), scored.halves), picks)
+    low, high = found.interval
+    is_clear = found.value - _NOISE_REACH * (found.value - low) > chance
+    return found if is_clear else Estimate(found.value, (min(low, chance), high))
 
 
 def _picks(
