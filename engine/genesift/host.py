@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from genesift.errors import InputError
 from genesift.options.base import Threads
-from genesift.progress import silent
+from genesift.progress import tracking
 from genesift_kernels.threads import at_most, thread_count
 
 _lock = Lock()
@@ -30,16 +30,17 @@ _filters_found: list[list[Any]] = []
 def entry_point[**Arguments, Result](
     function: Callable[Arguments, Result],
 ) -> Callable[Arguments, Result]:
-    """Run a public function within its keyword `threads`, and let its `progress` be None."""
+    """Run a public function within its keyword `threads`, and track its keyword `progress`."""
 
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        if (progress := keywords.get("progress", silent)) is None:
-            keywords["progress"] = silent
-        elif not callable(progress):
+        progress = keywords.get("progress")
+        if not (progress is None or callable(progress)):
             raise InputError(f"progress must be a function or None, not {progress!r}")
         threads = Threads.of({"threads": keywords.get("threads")}).threads
-        with _kept_filters(), bounded(threads):
+        with _kept_filters(), bounded(threads), tracking(progress) as report:
+            if "progress" in keywords:
+                keywords["progress"] = report
             return function(*arguments, **keywords)
 
     return call
