@@ -76,5 +76,7 @@ def workspace(tmp_path, monkeypatch):
     table.assign(label=table["g0"] > 0).to_csv(tmp_path / "table.csv", index=False)
     write_downloads(tmp_path / "data", rng)
     write_expression(tmp_path, rng)
+    cohort = pd.DataFrame(rng.normal(size=(30, 12))).add_prefix("g")
+    cohort.assign(label=cohort["g0"] > 0).to_csv(tmp_path / "cohort.csv", index=False)
     monkeypatch.chdir(tmp_path)
     return tmp_path
