@@ -51,7 +51,7 @@ def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
         + (f" by {winner['ranker']}" if is_several else "")
         + f"; {metric} {winner['estimate']:.3f} "
         f"({bounds(winner['interval'])}), corrected for that choice. "
-        f"Compact size: {winner['compact_size']:,}."
+        f"Compact size: {summary['models'][winner['model']]['compact_size']:,}."
     )
     if known := summary.get("covariates"):
         yield (
