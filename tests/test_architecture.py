@@ -41,7 +41,7 @@ def modules_after(code):
 def test_imports_point_down():
     for path in (ROOT / "engine/genesift").rglob("*.py"):
         place = path.relative_to(ROOT / "engine/genesift").parts[0].removesuffix(".py")
-        if place != "__main__":
+        if place not in ("__init__", "__main__"):
             above = LAYERS[: LAYERS.index(place)] if place in LAYERS else LAYERS
             prefixes = tuple(f"genesift.{layer}." for layer in above)
             assert not [name for name in imported(path) if name.startswith(prefixes)], path

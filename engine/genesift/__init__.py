@@ -41,7 +41,7 @@ _EXPORTS = {
     "CnnResult": "library.cnn",
     "Cnn": "options.cnn",
     "Ranking": "ranking.result",
-    "Summary": "results.summary",
+    "Summary": "results.schema",
 }
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ if TYPE_CHECKING:
     from genesift.ranking.registry import rank as rank
     from genesift.ranking.result import Ranking as Ranking
     from genesift.ranking.selector import MRMRSelector as MRMRSelector
-    from genesift.results.summary import Summary as Summary
+    from genesift.results.schema import Summary as Summary
 else:
     __all__ = list(_EXPORTS)
 

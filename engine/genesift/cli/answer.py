@@ -7,6 +7,7 @@ from typing import Any
 from genesift.cli.panel_answer import panel_lines, validation_lines
 from genesift.cli.text import aligned, bounds
 from genesift.errors import listing
+from genesift.results.schema import Summary
 
 _COLUMNS = {
     "accuracy": "acc",
@@ -18,13 +19,13 @@ _COLUMNS = {
 }
 
 
-def answer(summary: dict[str, Any], out: Path) -> str:
+def answer(summary: Summary, out: Path) -> str:
     """What a command prints for the summary of its results folder `out`."""
     lines = {"sweep": _sweep, "panel": panel_lines, "validation": validation_lines}
     return "\n".join(lines.get(summary["study"], _held_out)(summary, out))
 
 
-def _sweep(summary: dict[str, Any], out: Path) -> Iterator[str]:
+def _sweep(summary: Summary, out: Path) -> Iterator[str]:
     settings, winner = summary["settings"], summary["winner"]
     metric = settings["metric"]
     is_several = len(settings.get("rankers", ())) > 1
@@ -84,7 +85,7 @@ def _candidates(found: dict[str, Any], out: Path) -> Iterator[str]:
     )
 
 
-def _held_out(summary: dict[str, Any], out: Path) -> Iterator[str]:
+def _held_out(summary: Summary, out: Path) -> Iterator[str]:
     width = max(map(len, summary["models"]))
     yield ("model".ljust(width) + "".join(f"{title:>13}" for title in _COLUMNS))
     for name, model in summary["models"].items():
@@ -95,7 +96,7 @@ def _held_out(summary: dict[str, Any], out: Path) -> Iterator[str]:
     yield (f"Results: {out}")
 
 
-def _what_was_tested(summary: dict[str, Any]) -> str:
+def _what_was_tested(summary: Summary) -> str:
     if summary["study"] == "cnn":
         text = f"Pooled over the test samples of {summary['splits']} split(s)."
         if summary["settings"]["protocol"] == "paper":

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from shlex import quote
 from textwrap import shorten
-from typing import Any
 
 from genesift.cli.text import aligned, bounds
+from genesift.results.schema import Summary
 
 _MOST_ROWS = 20
 
 
-def panel_lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
+def panel_lines(summary: Summary, out: Path) -> Iterator[str]:
     """The panel's features, then its score."""
     panel, names = summary["panel"], summary.get("class_names") or {}
     rows = [
@@ -44,7 +44,7 @@ def panel_lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
     yield f"Report: {out / 'report.html'}"
 
 
-def validation_lines(summary: dict[str, Any], out: Path) -> Iterator[str]:
+def validation_lines(summary: Summary, out: Path) -> Iterator[str]:
     """Each model's score on the cohort, beside its estimate from training."""
     metric, n_rows = summary["metric"], summary["data"]["rows"]
     rows = [("model", "right", metric, "95% interval", "training estimate")]

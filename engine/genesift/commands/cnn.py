@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from genesift.commands.folders import run_into
 from genesift.data.reading import read_dataset
@@ -13,6 +12,7 @@ from genesift.library.described import table_files
 from genesift.notices import collecting
 from genesift.options.cnn import Cnn, CnnFiles
 from genesift.progress import Progress, silent
+from genesift.results.schema import Summary
 
 
 def run_cnn(
@@ -23,7 +23,7 @@ def run_cnn(
     seed: int = 0,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Summary:
     """Run the study on the files of `settings`, and return the summary that it writes."""
     resolve_device(device)
     with collecting() as notices:

@@ -19,6 +19,7 @@ from genesift.options.differential import DegnetFiles
 from genesift.options.genes import BreadthFile, Release, Sources
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import SweepPlan
+from genesift.results.schema import Summary
 
 CONFIG_VERSION = 1
 _SECTIONS = (
@@ -63,7 +64,7 @@ class Captions:
 
 @dataclass(frozen=True)
 class ExpressionConfig:
-    run: Callable[..., dict[str, Any]]
+    run: Callable[..., Summary]
     settings: Any
     seed: int
 

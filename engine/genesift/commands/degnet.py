@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from genesift.commands.de import prepare_files, read_counts
 from genesift.commands.folders import run_into
@@ -15,6 +14,7 @@ from genesift.library.described import table_files
 from genesift.notices import collecting
 from genesift.options.differential import DegnetFiles
 from genesift.progress import Progress, silent
+from genesift.results.schema import Summary
 from genesift.studies.degnet import known_signs
 
 
@@ -26,7 +26,7 @@ def run_degnet(
     seed: int = 0,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Summary:
     """Run the study on the files of `settings`, and return the summary that it writes."""
     resolve_device(device)
     with collecting() as notices:

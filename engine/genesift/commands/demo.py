@@ -3,7 +3,6 @@
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from genesift.io.tables.writing import write_table
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
 from genesift.results.folder import publishing, require_room
+from genesift.results.schema import Summary
 
 N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 
@@ -44,7 +44,7 @@ def run_demo(
     seed: int = 0,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Summary:
     """Generate the input files, and run the study on them as on real ones."""
     name = f"generated-{seed}"
     own = out / name / "demo.toml"

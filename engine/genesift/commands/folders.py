@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from genesift import __version__
 from genesift.io.files import file_hash, provenance
@@ -14,6 +13,7 @@ from genesift.report.page import write_report
 from genesift.results.contents import all_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.reuse import earlier_results, refusal
+from genesift.results.schema import Summary
 from genesift.results.summary import read_summary
 
 log = Notices(__name__)
@@ -29,7 +29,7 @@ def run_into(
     notices: list[str],
     *,
     overwrite: bool,
-) -> dict[str, Any]:
+) -> Summary:
     """Save the result of `work`, with the command's `notices`, in `out`. Returns the summary.
 
     Results of the same options, seed and inputs are reused, and other results are protected.
@@ -50,7 +50,7 @@ def run_into(
         return read_summary(out)
 
 
-def _is_current(out: Path, earlier: dict[str, Any], inputs: Mapping[str, Path]) -> bool:
+def _is_current(out: Path, earlier: Summary, inputs: Mapping[str, Path]) -> bool:
     hashes = sorted(entry["sha256"] for entry in earlier["inputs"].values())
     if hashes != sorted(map(file_hash, inputs.values())):
         raise refusal(out, "results from other data")

@@ -22,6 +22,7 @@ from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
 from genesift.results.contents import stage_files
 from genesift.results.folder import claimed, require_room
+from genesift.results.schema import Summary
 
 log = Notices(__name__)
 
@@ -34,7 +35,7 @@ def run_study(
     overwrite: bool = False,
     progress: Progress = silent,
     notes: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> Summary:
     """Fetch, label, encode and sweep, as far as `config` asks. Returns the summary."""
     if isinstance(config, ExpressionConfig):
         if compute.workers is not None or compute.client is not None:

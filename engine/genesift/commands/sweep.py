@@ -22,6 +22,7 @@ from genesift.results.checkpoints import remove_other_checkpoints
 from genesift.results.contents import CHECKPOINTS, all_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.reuse import earlier_results, refusal
+from genesift.results.schema import Summary
 from genesift.results.summary import read_summary
 from genesift.sweep.study import prepare
 from genesift_kernels.threads import thread_count
@@ -41,7 +42,7 @@ def sweep_table(
     overwrite: bool = False,
     progress: Progress = silent,
     notes: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> Summary:
     """Sweep the table at `path`, resuming any work that `out` holds. Returns the summary.
 
     `notes` go into the summary, and may hold the `seconds` of earlier stages.

@@ -1,7 +1,6 @@
 """From a results folder and a labelled cohort to a validation's folder."""
 
 from pathlib import Path
-from typing import Any
 
 from genesift.commands.predict import read_new_rows
 from genesift.device import DeviceChoice
@@ -16,6 +15,7 @@ from genesift.progress import Progress, silent
 from genesift.results.contents import all_files
 from genesift.results.folder import require_room
 from genesift.results.reuse import earlier_results
+from genesift.results.schema import Summary
 from genesift.results.summary import read_summary
 
 
@@ -29,7 +29,7 @@ def validate_table(
     device: DeviceChoice = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
-) -> dict[str, Any]:
+) -> Summary:
     """Score the models in `folder` on the cohort at `path`. Returns the new summary."""
     saved = load(folder)
     features = saved.model_named().intake.wanted.names

@@ -38,7 +38,6 @@ class DegnetResult(DegnetFindings, Result):
     """What `degnet` returns: the findings of `DegnetFindings`, with the methods of every result."""
 
     study = "degnet"
-    main_figure = "volcano"
 
     origin: Origin
     dropped: pd.DataFrame

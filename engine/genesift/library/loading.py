@@ -16,7 +16,8 @@ from genesift.library.predicting import Predicting
 from genesift.library.result import Origin
 from genesift.models.fitted import Fitted
 from genesift.results.contents import SUMMARY, saved_models
-from genesift.results.summary import Summary, read_summary
+from genesift.results.schema import Summary
+from genesift.results.summary import read_summary
 
 if TYPE_CHECKING:
     from genesift.studies.cnn.model import HeatmapModel

@@ -44,7 +44,6 @@ class Panel(PanelFindings, Predicting):
     """
 
     study = "panel"
-    main_figure = "panel"
     origin: Origin
 
     @property
@@ -83,10 +82,6 @@ class Panel(PanelFindings, Predicting):
     @property
     def fitted(self) -> dict[str, Fitted]:
         return {self.model: self.final}
-
-    def overview(self) -> pd.DataFrame:
-        """The panel's table, by rank."""
-        return self.table.set_index("rank")
 
     def _saved_models(self) -> list[str]:
         return list(self.fitted)

@@ -1,6 +1,5 @@
 """What the result of every study can do: summarise, save, draw and show itself."""
 
-import json
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,14 +12,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from genesift.io.files import provenance, to_json
+from genesift.io.files import provenance
+from genesift.library.overview import MAIN_FIGURES, overview
 from genesift.results.contents import SUMMARY, all_files
-from genesift.results.summary import Summary, complete_summary, write_summary
+from genesift.results.schema import Summary
+from genesift.results.summary import complete_summary, write_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_HEADLINES = ("best_size", "compact_size", "estimate", "low", "high", "acc", "youden", "auc")
 _INCIDENTAL = ("seconds", "device", "versions", "files", "notices")
 
 
@@ -45,17 +45,11 @@ class Result(ABC):
 
     study: ClassVar[str]
     """The command that gives it."""
-    main_figure: ClassVar[str] = ""
-    """What a notebook shows; by default the first figure."""
     origin: Origin
 
     def overview(self) -> pd.DataFrame:
-        """The headline figures as a short table, with a row for each model."""
-        entries = self.summary()["models"]
-        models = pd.DataFrame(entries.values(), list(entries))
-        if "interval" in models:
-            models[["low", "high"]] = models["interval"].tolist()
-        return models.filter(_HEADLINES).rename_axis("model")
+        """A short table: a panel's features, or else each model's headline figures."""
+        return overview(self.summary())
 
     @abstractmethod
     def _findings(self) -> dict[str, Any]:
@@ -84,7 +78,7 @@ class Result(ABC):
         content = {**known, **found, "notices": self.notices}
         if "seconds" in known:  # those of earlier stages
             content["seconds"] = {**known["seconds"], **found.get("seconds", {})}
-        return json.loads(to_json(complete_summary(self.study, content)))
+        return complete_summary(self.study, content)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
         """Write the results folder that the command would, with its report.
@@ -134,8 +128,9 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         from genesift.report.page import draw_picture
 
+        name = MAIN_FIGURES.get(self.summary()["study"], "")
         with self._on_disk() as folder:
-            picture = b64encode(draw_picture(folder, self.main_figure)).decode()
+            picture = b64encode(draw_picture(folder, name)).decode()
         table = self.overview().to_html(float_format="{:.3f}".format, max_rows=20, na_rep="")
         image = f'<img alt="The main figure" src="data:image/svg+xml;base64,{picture}">'
         return f"<p>{escape(repr(self))}</p>{table}{image}"

@@ -50,7 +50,6 @@ class Validation(Result):
     """
 
     study = "validation"
-    main_figure = "roc"
 
     models: dict[str, dict[str, Any]]
     calls: pd.DataFrame
@@ -59,20 +58,6 @@ class Validation(Result):
     rows: np.ndarray
     labels: Labels
     origin: Origin
-
-    def overview(self) -> pd.DataFrame:
-        """Each model's score with its interval, beside its training estimate."""
-        rows = {
-            name: (
-                model["correct"],
-                model[self.metric],
-                *model["interval"],
-                model["training"]["estimate"],
-            )
-            for name, model in self.models.items()
-        }
-        columns = ["correct", self.metric, "low", "high", "training"]
-        return pd.DataFrame(list(rows.values()), list(rows), columns)
 
     def _findings(self) -> dict[str, Any]:
         return {"models": self.models}

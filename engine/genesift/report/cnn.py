@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from genesift.io.arrays import read_arrays
 from genesift.report import charts, curves
 from genesift.report.canvas import labels, panel, text_width
-from genesift.report.folder import Summary, class_names, read_predictions, read_tsv
+from genesift.report.folder import class_names, read_predictions, read_tsv
 from genesift.report.publish import Page
+from genesift.results.schema import Summary
 
 _MOST_CLASSES = 40
 _GAP_PIXELS = 6

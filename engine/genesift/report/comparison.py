@@ -11,19 +11,14 @@ from genesift.errors import InputError, require_at_least
 from genesift.notices import Notices
 from genesift.report import charts, curves
 from genesift.report.canvas import house_style
-from genesift.report.folder import (
-    Summary,
-    class_names,
-    expecting_results,
-    read_ranking,
-    read_scores,
-)
+from genesift.report.folder import class_names, expecting_results, read_ranking, read_scores
 from genesift.report.publish import Page, publish
 from genesift.report.sweep import MOST_CATEGORIES, category_counts
 from genesift.report.venn import venn
 from genesift.results.contents import all_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.manifest import read_manifest
+from genesift.results.schema import Summary
 from genesift.results.summary import read_summary
 
 log = Notices(__name__)

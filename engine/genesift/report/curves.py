@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from genesift.report.canvas import GREY, INK, add_legend, colour, panel, shortened
-from genesift.report.folder import Predictions, Summary
+from genesift.report.folder import Predictions
 from genesift.report.words import METRIC_NAMES, sentence_case
+from genesift.results.schema import Summary
 
 _MOST_DOTS = 40
 _DASHES = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))

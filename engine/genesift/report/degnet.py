@@ -11,8 +11,9 @@ from genesift.evaluation.metrics import decisions
 from genesift.io.genes.regulation import TOOLS
 from genesift.report import charts, curves
 from genesift.report.canvas import add_legend, colour, panel
-from genesift.report.folder import Summary, class_names, read_predictions, read_tsv
+from genesift.report.folder import class_names, read_predictions, read_tsv
 from genesift.report.publish import Page
+from genesift.results.schema import Summary
 
 _Z = 1.959964
 _SHOWN = 10

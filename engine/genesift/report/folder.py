@@ -1,6 +1,6 @@
 """Reading the tables and predictions of a results folder."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +16,7 @@ from genesift.io.arrays import read_arrays
 from genesift.io.streams import require_file
 from genesift.io.tables.frames import read_frame
 from genesift.options.reading import Layout
-
-Summary = Mapping[str, Any]
+from genesift.results.schema import Summary
 
 
 @contextmanager

@@ -7,8 +7,9 @@ import pandas as pd
 from genesift.io.arrays import read_arrays
 from genesift.io.streams import require_file
 from genesift.report import charts, curves, panel_figures
-from genesift.report.folder import Summary, class_names, read_predictions, read_tsv
+from genesift.report.folder import class_names, read_predictions, read_tsv
 from genesift.report.publish import Page
+from genesift.results.schema import Summary
 
 
 def panel_page(folder: Path, summary: Summary) -> Page:

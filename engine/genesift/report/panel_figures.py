@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 from genesift.report.canvas import GREY, INK, add_legend, colour, labels, panel, shortened
 from genesift.report.canvas import text_width as width_of
 from genesift.report.curves import size_axis
-from genesift.report.folder import Summary
 from genesift.report.words import METRIC_NAMES
+from genesift.results.schema import Summary
 
 MOST_FEATURES = 60
 _MOST_CLASSES = 60

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 
 from genesift.evaluation.chance import chance_score
 from genesift.report import charts, curves
-from genesift.report.folder import Summary, class_names, read_predictions, read_ranking, read_tsv
+from genesift.report.folder import class_names, read_predictions, read_ranking, read_tsv
 from genesift.report.publish import Page
 from genesift.report.words import CATEGORY_NAMES, METRIC_NAMES
+from genesift.results.schema import Summary
 
 MOST_CATEGORIES = 20
 

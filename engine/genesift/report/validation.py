@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 
 from genesift.report import charts, curves
 from genesift.report.canvas import GREY, add_legend, colour, panel, shortened
-from genesift.report.folder import Predictions, Summary, class_names, read_predictions, read_scores
+from genesift.report.folder import Predictions, class_names, read_predictions, read_scores
 from genesift.report.publish import Page
 from genesift.report.words import METRIC_NAMES
+from genesift.results.schema import Summary
 
 _ROWS_PER_BIN = 8
 _MOST_BINS = 10

@@ -8,6 +8,7 @@ from typing import Any
 from genesift.errors import InputError, listing
 from genesift.io.files import to_json
 from genesift.results.contents import REPORT, SUMMARY
+from genesift.results.schema import Summary
 from genesift.results.summary import read_summary
 
 
@@ -18,7 +19,7 @@ def refusal(folder: Path, held: str) -> InputError:
 
 def earlier_results(
     folder: Path, study: str, settings: Mapping[str, Any], given: Collection[str]
-) -> dict[str, Any] | None:
+) -> Summary | None:
     """The summary of what `folder` holds, if anything. Results of another kind are refused.
 
     Parameters

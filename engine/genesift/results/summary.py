@@ -5,27 +5,25 @@ import platform
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from genesift import __version__
 from genesift.errors import InputError
 from genesift.io.arrays import require_version
-from genesift.io.files import write_json
+from genesift.io.files import to_json, write_json
 from genesift.results.contents import SUMMARY
+from genesift.results.schema import Summary
 
 SUMMARY_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "jax", "flax", "optax")
 
 
-type Summary = dict[str, Any]
-
-
 def complete_summary(study: str, content: Mapping[str, Any]) -> Summary:
-    """A study's `content`, with the format's version and those of the libraries."""
+    """A study's `content`, as JSON's values, with the format's and the libraries' versions."""
     versions = {"genesift": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
     known = {"format": SUMMARY_VERSION, "study": study, "inputs": {}, "versions": versions}
-    return known | dict(content)
+    return json.loads(to_json(known | dict(content)))
 
 
 def write_summary(folder: Path, summary: Summary) -> None:
@@ -34,7 +32,8 @@ def write_summary(folder: Path, summary: Summary) -> None:
     write_json({**summary, "files": sorted(files)}, folder / SUMMARY)
 
 
-def read_summary(folder: Path) -> dict[str, Any]:
+def read_summary(folder: Path) -> Summary:
+    """The summary in `folder`. One that is absent, damaged or too new is an `InputError`."""
     path = folder / SUMMARY
     if not path.is_file():
         raise InputError(f"{folder}: holds no {SUMMARY}, so it is not a finished results folder")
@@ -45,4 +44,4 @@ def read_summary(folder: Path) -> dict[str, Any]:
     if not isinstance(summary, dict) or not {"format", "study"} <= summary.keys():
         raise InputError(f"{path}: was not written by genesift")
     require_version(path, summary["format"], SUMMARY_VERSION)
-    return summary
+    return cast(Summary, summary)
