@@ -40,11 +40,19 @@ _EXPORTS = {
     "cnn": "library.cnn",
     "CnnResult": "library.cnn",
     "Cnn": "options.cnn",
+    "run": "commands.run",
+    "demo": "commands.demo",
+    "fetch": "commands.fetch",
+    "doctor": "commands.doctor",
     "Ranking": "ranking.result",
     "Summary": "results.schema",
 }
 
 if TYPE_CHECKING:
+    from genesift.commands.demo import demo as demo
+    from genesift.commands.doctor import doctor as doctor
+    from genesift.commands.fetch import fetch as fetch
+    from genesift.commands.run import run as run
     from genesift.data.dataset import Dataset as Dataset
     from genesift.data.reading import read as read
     from genesift.differential.analysis import differential_expression as differential_expression

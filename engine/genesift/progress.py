@@ -19,6 +19,13 @@ def silent(stage: str, done: float, total: float) -> None:
     """The default callback."""
 
 
+def as_stage(progress: Progress, stage: str) -> Progress:
+    """The callback for a job within a larger one, in which its `OVERALL` counts as `stage`."""
+    if progress is silent:
+        return silent
+    return lambda name, done, total: progress(stage if name == OVERALL else name, done, total)
+
+
 class _Tracker:
     """Passes a job's reports on to the caller's function, each followed by `OVERALL`."""
 

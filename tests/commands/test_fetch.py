@@ -72,7 +72,7 @@ def pauses(monkeypatch):
 
 def test_files_are_fetched_once_and_recorded(server, tmp_path):
     release, reports = Release(addresses=server.addresses), []
-    paths = fetch(release, tmp_path, progress=lambda *report: reports.append(report))
+    paths = fetch(tmp_path, **vars(release), progress=lambda *report: reports.append(report))
     assert list(paths) == ["network", "aliases", "info", "gaf", "obo", "atlas"]
     assert paths["network"].read_bytes() == PACKED
     assert paths["network"].stat().st_mode == (tmp_path / MANIFEST).stat().st_mode
@@ -83,17 +83,17 @@ def test_files_are_fetched_once_and_recorded(server, tmp_path):
 
     server.calls.clear()
     paths["gaf"].unlink()
-    assert fetch(release, tmp_path) == paths
+    assert fetch(tmp_path, **vars(release)) == paths
     assert server.calls == ["/gaf"]
     paths["gaf"].write_text("edited\n")
     with pytest.raises(InputError, match="has changed"):
-        fetch(release, tmp_path)
+        fetch(tmp_path, **vars(release))
 
 
 def test_a_file_placed_by_hand_is_kept(server, tmp_path):
     (tmp_path / "go-basic.current.obo").write_text("mine\n")
     for _ in range(2):
-        assert fetch(Release(addresses=server.addresses), tmp_path)["obo"].read_text() == "mine\n"
+        assert fetch(tmp_path, addresses=server.addresses)["obo"].read_text() == "mine\n"
     assert "/obo" not in server.calls
 
 
@@ -108,7 +108,7 @@ def test_a_failed_reply_is_never_kept(server, tmp_path, role, fault):
     route = "/" + remote.url.rpartition("/")[2]
     server.faults[route] = [fault] * 2
     with pytest.raises(InputError, match=f"{route}: download failed"):
-        fetch(release, tmp_path)
+        fetch(tmp_path, **vars(release))
     assert server.calls.count(route) == (2 if fault in (500, "cut", "stall") else 1)
     others = {other.name for other in remotes(release).values()} - {remote.name}
     assert {path.name for path in tmp_path.iterdir()} <= {*others, MANIFEST, ".downloads.lock"}
@@ -116,13 +116,13 @@ def test_a_failed_reply_is_never_kept(server, tmp_path, role, fault):
 
 def test_a_passing_fault_is_retried(server, tmp_path):
     server.faults["/obo"] = [503, "cut"]
-    assert fetch(Release(addresses=server.addresses), tmp_path)["obo"].read_bytes() == TEXT
+    assert fetch(tmp_path, addresses=server.addresses)["obo"].read_bytes() == TEXT
 
 
 def test_requests_name_us_and_wait_as_long_as_they_are_asked_to(server, tmp_path, pauses):
     in_a_while = formatdate(time.time() + 300, usegmt=True)
     server.faults["/obo"] = [(429, "120"), (503, in_a_while), (429, "soon")]
-    assert fetch(Release(addresses=server.addresses), tmp_path)["obo"].read_bytes() == TEXT
+    assert fetch(tmp_path, addresses=server.addresses)["obo"].read_bytes() == TEXT
     assert [pause for pause in pauses if pause > 10] == [120, pytest.approx(300, abs=100)]
     assert server.agents == {f"genesift/{__version__}"}
 
@@ -130,7 +130,7 @@ def test_requests_name_us_and_wait_as_long_as_they_are_asked_to(server, tmp_path
 def test_a_long_wait_is_left_to_the_user(server, tmp_path):
     server.faults["/obo"] = [(429, "3600")]
     with pytest.raises(InputError, match="status 429: try again in 60 minutes"):
-        fetch(Release(addresses=server.addresses), tmp_path)
+        fetch(tmp_path, addresses=server.addresses)
 
 
 def test_kegg_is_opt_in_slow_and_comes_with_its_licence(genesift, server, tmp_path, pauses):

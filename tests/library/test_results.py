@@ -1,3 +1,4 @@
+import errno
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.tree import DecisionTreeClassifier
 
-from genesift import Cnn, Degnet, InputError, cnn, degnet, ifs, load, read
+from genesift import InputError, ifs, load, read
 
 OPTIONS = {"sizes": [1, 3], "folds": 3}
 
@@ -102,22 +103,20 @@ def test_each_result_has_its_own_notices(caplog):
     assert not any("gout" in notice for notice in first) and not caplog.records
 
 
-def test_the_expression_studies_save_and_load_too(tmp_path):
-    rng, is_tumour = np.random.default_rng(0), np.arange(12) % 2 == 1
-    changes = rng.normal(size=120)
-    counts = rng.poisson(np.exp(rng.normal(5, 1, (120, 1)) + changes[:, None] * is_tumour))
-    counts = pd.DataFrame(counts).add_prefix("S").rename(index="G{}".format)
-    samples = pd.DataFrame({"kind": np.where(is_tumour, "tumour", "normal")}, counts.columns)
-    given = pd.DataFrame({"voom": changes, "padj": 0.01}, counts.index)
-    options = Degnet(condition="kind", reference="normal", epochs=1, folds=2, baselines=())
-    called = degnet(counts, samples, options, results=given, sets={"first": counts.index[:40]})
-    classified = cnn(counts, samples, Cnn(label="kind", repeats=1, epochs=1))
-    for result in (called, classified):
-        result.save(tmp_path / result.study)
-        assert load(tmp_path / result.study).summary() == result.summary()
-    assert load(tmp_path / "degnet").table("enrichment")["term"].unique().tolist() == ["first"]
-    np.testing.assert_allclose(
-        load(tmp_path / "cnn").predict_proba(counts), classified.model.predict_proba(counts)
-    )
-    with pytest.raises(InputError, match="keeps no model"):
-        load(tmp_path / "degnet").predict(counts.T)
+def test_a_loaded_folder_never_mixes_two_results(sweep, tmp_path, monkeypatch):
+    monkeypatch.setattr("genesift.report.page.publish", lambda page, folder: None)
+    sweep.save(tmp_path)
+    loaded = load(tmp_path)
+    ifs(*table(seed=1), ["bayes", "tree"], **OPTIONS).save(tmp_path, overwrite=True)
+    with pytest.raises(InputError, match="load it again"):
+        loaded.predict(table()[0])
+
+
+def test_a_failed_save_names_the_file_that_was_asked_for(sweep, tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError) as raised:
+        sweep.save(tmp_path)
+    assert raised.value.filename == str(tmp_path / "curve.tsv")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genesift import mutual_information
+from genesift import load, mutual_information
 from genesift.execution import jobs
 from genesift.models.registry import model_class
 
@@ -42,6 +42,16 @@ def test_reports_are_drawn_again(genesift, folder):
     genesift("report", folder)
     assert Path(folder, "figures/confusion.png").exists()
     assert Path(folder, "figures/mine.svg").read_text() == "mine"
+
+
+@pytest.mark.parametrize("folder", ["sweep", "study", "cnn", "degnet"])
+def test_folders_load_show_themselves_and_are_saved_again(folder):
+    loaded = load(folder)
+    assert loaded.overview().index.tolist() == list(loaded.summary()["models"])
+    assert "<img" in loaded._repr_html_()
+    loaded.save("copy")
+    assert load("copy").summary() == loaded.summary()
+    assert Path("copy/scores.h5").read_bytes() == Path(folder, "scores.h5").read_bytes()
 
 
 def test_a_sweep_resumes_and_replaces_only_its_own_files(genesift):

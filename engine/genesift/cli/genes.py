@@ -1,6 +1,7 @@
 """The commands that turn genes into features: `fetch`, `label` and `encode`."""
 
 from genesift.cli.app import OutFile, OutFolder, command
+from genesift.options.base import Threads
 from genesift.options.genes import BreadthFile, Release, Sources
 from genesift.options.sweep import OnDevice
 from genesift.progress import Progress
@@ -11,12 +12,12 @@ def fetch(*, out: OutFolder, release: Release, progress: Progress) -> str:
     """Download STRING, GO and Human Protein Atlas files that a folder lacks."""
     from genesift.commands.fetch import fetch
 
-    paths = fetch(release, out, progress=progress)
+    paths = fetch(out, **vars(release), progress=progress)
     return "\n".join(f"{role}\t{path}" for role, path in paths.items())
 
 
 @command("genesift label rna_tissue_consensus.tsv.zip --out labels.tsv")
-def label(*, out: OutFile, breadth: BreadthFile) -> None:
+def label(*, out: OutFile, breadth: BreadthFile, cores: Threads) -> None:
     """Label genes as widely (1) or rarely (0) expressed."""
     from genesift.commands.label import label_genes
 

@@ -22,9 +22,10 @@ def demo(
     progress: Progress,
 ) -> str:
     """Run a whole small study on generated data with planted terms."""
-    from genesift.commands.demo import planted_ranks, run_demo
+    from genesift.commands.demo import demo, planted_ranks
 
-    summary = run_demo(out, compute, seed=seeded.seed, overwrite=overwrite, progress=progress)
+    results = demo(out, seed=seeded.seed, overwrite=overwrite, **vars(compute), progress=progress)
+    summary = results.summary()
     ranks = ", ".join(map(str, planted_ranks(out, summary["planted"])))
     return f"Generated data. The planted terms came out at ranks {ranks}.\n\n{answer(summary, out)}"
 
@@ -46,8 +47,9 @@ def run(
     progress: Progress,
 ) -> str:
     """Run a whole study from a config. Running it again resumes it."""
-    from genesift.commands.config import load_config
-    from genesift.commands.run import run_study
+    from genesift.commands.run import run
 
-    study = load_config(config, data, seed)
-    return answer(run_study(study, out, compute, overwrite=overwrite, progress=progress), out)
+    results = run(
+        config, out, data=data, seed=seed, overwrite=overwrite, **vars(compute), progress=progress
+    )
+    return answer(results.summary(), out)

@@ -39,9 +39,9 @@ def doctor(where: OnDevice) -> None:
 
     Exits with status 1 if a device fails or gives wrong answers.
     """
-    from genesift.commands.doctor import diagnose
+    from genesift.commands.doctor import doctor
 
-    findings = diagnose(where.device)
+    findings = doctor(where.device)
     for finding in findings:
         typer.echo(f"{finding.topic:<16}{finding.text}")
     if not all(finding.sound for finding in findings):

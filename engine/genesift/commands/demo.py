@@ -3,19 +3,23 @@
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genesift.commands.config import SweepConfig, load_config
 from genesift.commands.run import run_study, study_files
+from genesift.device import DeviceChoice
 from genesift.errors import InputError
+from genesift.host import entry_point
 from genesift.io.files import replacing
 from genesift.io.tables.writing import write_table
+from genesift.library.loading import Saved, load
+from genesift.options.base import Seeded
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
 from genesift.results.folder import publishing, require_room
-from genesift.results.schema import Summary
 
 N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 
@@ -37,15 +41,37 @@ models = ["lstm", "forest", "logistic"]
 """
 
 
-def run_demo(
-    out: Path,
-    compute: Compute,
+@entry_point
+def demo(
+    out: str | Path,
     *,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = silent,
-) -> Summary:
-    """Generate the input files, and run the study on them as on real ones."""
+    device: DeviceChoice = "auto",
+    threads: int | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> Saved:
+    """Generate small input files with planted terms, and run a study on them as on real ones.
+
+    Parameters
+    ----------
+    out : str or Path
+        The results folder, which also gets the files and their config.
+    seed : int
+    overwrite : bool
+        Whether results from other data or settings may be replaced.
+    device, threads, workers, client, progress : optional
+        As for `ifs`: where and how the work runs.
+
+    Returns
+    -------
+    Saved
+        The results in `out`.
+    """
+    compute = Compute(device=device, threads=threads, workers=workers, client=client)
+    out, seed = Path(out).expanduser(), Seeded(seed=seed).seed
     name = f"generated-{seed}"
     own = out / name / "demo.toml"
     with TemporaryDirectory() as scratch:
@@ -61,7 +87,8 @@ def run_demo(
     if not own.exists():
         _write_text(_CONFIG, own)
     notes = {"generated": True, "planted": planted}
-    return run_study(config, out, compute, overwrite=overwrite, progress=progress, notes=notes)
+    run_study(config, out, compute, overwrite=overwrite, progress=progress or silent, notes=notes)
+    return load(out)
 
 
 def generate(folder: Path, seed: int) -> list[str]:

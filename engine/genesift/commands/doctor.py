@@ -29,13 +29,24 @@ LIBRARIES = {
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of `doctor`. It is not `sound` if a device failed or gave a wrong answer."""
+
     topic: str
     text: str
     sound: bool = True
 
 
-def diagnose(device: DeviceChoice = "auto") -> list[Finding]:
-    """Describe the installation, and test the CPU's kernels and, where one is used, the GPU's."""
+def doctor(device: DeviceChoice = "auto") -> list[Finding]:
+    """Describe the installation, and test the CPU's kernels and, where one is used, the GPU's.
+
+    Parameters
+    ----------
+    device : {"auto", "cpu", "gpu"}
+
+    Returns
+    -------
+    list of Finding
+    """
     where = resolve_device(device)
     system = f"{__version__}, Python {platform.python_version()}, {platform.platform()}"
     findings = [

@@ -9,13 +9,14 @@ from typing import Any
 from filelock import FileLock
 
 from genesift.errors import InputError
+from genesift.host import entry_point
 from genesift.io.addresses import Remote, remotes
 from genesift.io.downloads import download, require_whole
 from genesift.io.files import file_hash, require_writable, write_json
 from genesift.io.streams import parsing, unpacked
 from genesift.notices import Notices
 from genesift.options.genes import Release
-from genesift.progress import Progress, silent
+from genesift.progress import Progress, tracking
 
 log = Notices(__name__)
 
@@ -29,19 +30,34 @@ KEGG_LICENCE = (
 )
 
 
-def fetch(release: Release, folder: Path, *, progress: Progress = silent) -> dict[str, Path]:
-    """Download what `folder` lacks, note each file's origin and hash, and give the paths by role.
+@entry_point
+def fetch(out: str | Path, *, progress: Progress | None = None, **options: Any) -> dict[str, Path]:
+    """Download the public files that a folder lacks, and note each one's origin and hash.
 
-    The roles are `network`, `aliases`, `info`, `gaf` and `obo`; `atlas` for humans; and `kegg`
-    and `kegg_names` if they were asked for.
+    Parameters
+    ----------
+    out : str or Path
+        The folder.
+    progress : callable, optional
+        As for `ifs`. Each file is a stage, counted in bytes.
+    **options
+        The command's: `taxon`, `string`, `go`, `atlas`, `kegg`, `addresses`, `timeout`, `retries`.
+
+    Returns
+    -------
+    dict of str to Path
+        By role: `network`, `aliases`, `info`, `gaf` and `obo`; `atlas` for humans; and `kegg` and
+        `kegg_names` if they were asked for.
     """
+    release, folder = Release.of(options), Path(out).expanduser()
     wanted = remotes(release)
     require_writable(folder / MANIFEST)
     folder.mkdir(parents=True, exist_ok=True)
     if release.kegg:
         log.info(KEGG_LICENCE)
     paths = {}
-    with FileLock(folder / ".downloads.lock"):
+    weights = {remote.name: 1 for remote in wanted.values()}
+    with FileLock(folder / ".downloads.lock"), tracking(progress, weights) as progress:
         entries = _read_manifest(folder / MANIFEST)
         for role, remote in wanted.items():
             path = paths[role] = folder / remote.name

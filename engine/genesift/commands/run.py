@@ -6,25 +6,70 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from genesift.commands.config import ExpressionConfig, SweepConfig
+from genesift.commands.config import ExpressionConfig, SweepConfig, load_config
 from genesift.commands.encode import encode_files
 from genesift.commands.fetch import fetch
 from genesift.commands.label import label_genes
 from genesift.commands.stages import Stages
 from genesift.commands.sweep import sweep_files, sweep_table
-from genesift.device import resolve_device
+from genesift.device import DeviceChoice, resolve_device
 from genesift.errors import InputError
+from genesift.host import entry_point
 from genesift.io.streams import require_file
+from genesift.library.loading import Saved, load
 from genesift.notices import Notices
 from genesift.options.base import Options
 from genesift.options.genes import Sources
 from genesift.options.sweep import Compute
-from genesift.progress import Progress, silent
+from genesift.progress import Progress, as_stage, silent, tracking
 from genesift.results.contents import stage_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.schema import Summary
 
 log = Notices(__name__)
+
+
+@entry_point
+def run(
+    config: str | Path,
+    out: str | Path,
+    *,
+    data: str | Path | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+    device: DeviceChoice = "auto",
+    threads: int | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+) -> Saved:
+    """Run a whole study from a config. Running it again resumes it.
+
+    Parameters
+    ----------
+    config : str or Path
+        A TOML file, or the name of a shipped config.
+    out : str or Path
+        The results folder.
+    data : str or Path, optional
+        The folder of its input files; by default the config's.
+    seed : int, optional
+        Replaces the config's seed.
+    overwrite : bool
+        Whether results from other data or settings may be replaced.
+    device, threads, workers, client, progress : optional
+        As for `ifs`: where and how the work runs.
+
+    Returns
+    -------
+    Saved
+        The results in `out`.
+    """
+    compute = Compute(device=device, threads=threads, workers=workers, client=client)
+    inputs, folder = None if data is None else Path(data).expanduser(), Path(out).expanduser()
+    study = load_config(Path(config).expanduser(), inputs, seed)
+    run_study(study, folder, compute, overwrite=overwrite, progress=progress or silent)
+    return load(folder)
 
 
 def run_study(
@@ -46,7 +91,8 @@ def run_study(
     if config.plan.ranking is not None:
         require_file(config.plan.ranking)
     require_room(out, study_files(config), _inputs(config))
-    with claimed(out):
+    weights = {"fetch": bool(config.fetch), "encode": isinstance(table, Sources), "sweep": 6}
+    with claimed(out), tracking(progress, weights) as progress:
         if isinstance(table, Sources):
             table = _encoded(config, table, stages, compute, progress)
         notes = {**config.captions, **(notes or {}), "seconds": stages.seconds}
@@ -57,7 +103,7 @@ def run_study(
             config.columns,
             compute,
             overwrite=overwrite,
-            progress=progress,
+            progress=as_stage(progress, "sweep"),
             notes=notes,
         )
 
@@ -83,7 +129,7 @@ def _encoded(
         "auto" if compute.client and compute.device == "gpu" else compute.device
     )
     if config.fetch is not None:
-        fetch(config.fetch, config.data, progress=progress)
+        fetch(config.data, **vars(config.fetch), progress=as_stage(progress, "fetch"))
     for path in sources.files().values():
         require_file(path)
     if config.label is not None:
@@ -92,5 +138,5 @@ def _encoded(
     return stages.ensure(
         "encode",
         sources,
-        lambda to: encode_files(sources, to, device=device, progress=progress),
+        lambda to: encode_files(sources, to, device=device, progress=as_stage(progress, "encode")),
     )

@@ -14,15 +14,25 @@ from genesift.data.expression import drop_unusable_genes
 from genesift.data.interpreting import UNLABELLED, Roles, clean_label, interpret
 from genesift.data.labels import find_label, find_name, read_classes
 from genesift.errors import InputError, unknown
+from genesift.host import entry_point
 from genesift.io.names import ID_NAME, report_dates
 from genesift.io.source import Source, read_source
 from genesift.io.streams import blaming
 from genesift.io.tables.columns import is_plain, number_like
 from genesift.options.data import Columns
 from genesift.options.reading import with_layout
+from genesift.progress import Progress
 
 
-def read(path: str | Path, *, labelled: bool | None = None, **options: Any) -> Dataset:
+@entry_point
+def read(
+    path: str | Path,
+    *,
+    labelled: bool | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Dataset:
     """Read data as the commands do.
 
     Parameters
@@ -33,6 +43,10 @@ def read(path: str | Path, *, labelled: bool | None = None, **options: Any) -> D
     labelled : bool, optional
         False reads rows to predict from: none is left out, and no label is needed. By default
         the label is used if there is one.
+    threads : int, optional
+        The most cores to use.
+    progress : callable, optional
+        As for `ifs`.
     **options
         The commands' options, with underscores: `samples`, `clinical`, `layer`, `label`, `groups`,
         `keep` and `scale`, and those of the layout, such as `ignore` and `features_in_rows`.

@@ -20,6 +20,7 @@ from genesift.io.genes.identifiers import Identifiers, read_aliases
 from genesift.notices import Notices
 from genesift.options.differential import Enrichment
 from genesift.options.genes import Annotations
+from genesift.progress import Progress
 
 log = Notices(__name__)
 
@@ -32,6 +33,7 @@ def enrich(
     tested: Any = None,
     aliases: str | PathLike[str] | None = None,
     threads: int | None = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Test sets of genes, such as GO terms or pathways, for enrichment in a list.
@@ -50,6 +52,8 @@ def enrich(
         STRING's aliases, or two columns of gene and alias, if `sets` uses other ids.
     threads : int, optional
         The most cores to use.
+    progress : callable, optional
+        As for `ifs`.
     **options
         `fdr` and `min_log2fc`, which a table's genes must pass to be listed; and `all_tested`, to
         keep the genes that are in no set in the background.

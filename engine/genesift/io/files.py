@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from threading import get_native_id
 from typing import Any
 
 from genesift.errors import InputError
@@ -30,7 +31,7 @@ def require_distinct(out: Path, inputs: Iterable[Path]) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path, with the same suffixes, that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = path.with_name(f".partial-{os.getpid()}-{get_native_id()}-{path.name}")
     try:
         yield partial
         with partial.open("rb+") as written:

@@ -44,6 +44,9 @@ from genesift_kernels.threads import thread_pool
 
 log = Notices(__name__)
 
+WEIGHTS = {"reading": 3, "scoring": 1}
+"""Each stage's rough share of the time."""
+
 
 class Given(NamedTuple):
     """What `encode` was given: files as `Path` or `Annotations`, or values in memory."""
@@ -111,7 +114,7 @@ def encode(
     inputs = [*given.files().values(), *joining.files().values()]
     with (
         nullcontext() if target is None else single_output(target, inputs),
-        tracking(progress, {"reading": 3, "scoring": 1}) as report,
+        tracking(progress, WEIGHTS) as report,
     ):
         source = scored_genes(given, joining, target, device, report)
     return dataset_of(source, Columns(), Path("encoded genes"), labelled=None)

@@ -10,17 +10,22 @@ from genesift.arrays import from_device
 from genesift.data.dataset import Dataset
 from genesift.errors import InputError
 from genesift.features.labels import RARELY, WIDELY, atlas_labels, breadth_labels
+from genesift.host import entry_point
 from genesift.io.expression.tissues import atlas_column, by_gene, expression_values
 from genesift.io.streams import blaming
 from genesift.io.tables.frames import read_frame
 from genesift.notices import Notices
 from genesift.options.genes import Breadth
 from genesift.options.reading import with_layout
+from genesift.progress import Progress
 
 log = Notices(__name__)
 
 
-def label(expression: Any, **options: Any) -> pd.Series:
+@entry_point
+def label(
+    expression: Any, *, threads: int | None = None, progress: Progress | None = None, **options: Any
+) -> pd.Series:
     """Label genes as widely (1) or rarely (0) expressed.
 
     Parameters
@@ -28,6 +33,10 @@ def label(expression: Any, **options: Any) -> pd.Series:
     expression : data frame, Dataset or path
         Genes × samples, long or wide, with the genes in the index or in a column. Or the Human
         Protein Atlas's summary, whose own categories are taken.
+    threads : int, optional
+        The most cores to use.
+    progress : callable, optional
+        As for `ifs`.
     **options
         The command's options, with underscores: `threshold`, `categories`, `value`, and those of
         the layout, such as `id_column`.

@@ -37,22 +37,37 @@ def load(folder: str | Path) -> "Saved":
     """
     folder = Path(folder).expanduser()
     summary = read_summary(folder)
-    return Saved(folder, Origin(known=summary, notices=summary.get("notices", [])))
+    return Saved(folder.absolute(), Origin(known=summary, notices=summary.get("notices", [])))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Saved(Predicting):
-    """The results in a folder. Its models and tables are read when they are first used."""
+    """The results in a folder. Its models and tables are read when they are first used.
+
+    Attributes
+    ----------
+    folder : Path
+    study : {"sweep", "panel", "validation", "degnet", "cnn"}
+    """
 
     folder: Path
     origin: Origin
 
+    @property
+    def study(self) -> str:  # type: ignore[override]
+        return self.origin.known["study"]
+
+    def _unchanged_folder(self) -> Path:
+        """Files that are read late must still be those that the summary describes."""
+        if read_summary(self.folder) != self.origin.known:
+            raise InputError(f"{self.folder}: was written again since it was loaded; load it again")
+        return self.folder
+
     @cached_property
     def fitted(self) -> Mapping[str, "Fitted | HeatmapModel"]:
-        summary = self.origin.known
-        if not (paths := saved_models(summary)):
-            raise InputError(f"{self.folder}: the {summary['study']} study keeps no model")
-        return _Models(self.folder, paths, summary["models"])
+        if not (paths := saved_models(self.origin.known)):
+            raise InputError(f"{self.folder}: the {self.study} study keeps no model")
+        return _Models(self, paths)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the folder's tables by name, such as `"ranking"` for ranking.tsv."""
@@ -68,7 +83,7 @@ class Saved(Predicting):
     def _files(self) -> list[str]:
         from genesift.results.manifest import read_manifest
 
-        entries = read_manifest(self.folder).items()
+        entries = read_manifest(self._unchanged_folder()).items()
         return [name for name, entry in entries if entry.part == "results" and name != SUMMARY]
 
     def _findings(self) -> dict[str, Any]:
@@ -84,25 +99,25 @@ class Saved(Predicting):
 
     @contextmanager
     def _on_disk(self) -> Iterator[Path]:
-        yield self.folder
+        yield self._unchanged_folder()
 
     def __repr__(self) -> str:
-        return f"Saved({self.origin.known['study']} in {str(self.folder)!r})"
+        return f"Saved({self.study} in {str(self.folder)!r})"
 
 
 class _Models(Mapping[str, Any]):
-    def __init__(self, folder: Path, paths: Mapping[str, str], entries: Mapping[str, Any]) -> None:
-        self._folder, self._paths, self._entries = folder, paths, entries
+    def __init__(self, saved: Saved, paths: Mapping[str, str]) -> None:
+        self._saved, self._paths = saved, paths
         self._read: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
-        path = self._folder / self._paths[name]
-        if not self._entries[name].get("saved", True):
+        if not self._saved.origin.known["models"][name].get("saved", True):
             raise InputError(
-                f"{self._folder}: model {name!r} is absent: it was your own estimator, which could "
-                "only be saved as code. Predict from the result in memory, or name another model"
+                f"{self._saved.folder}: model {name!r} is absent: it was your own estimator, which "
+                "could only be saved as code. Predict from the result in memory, or name another"
             )
         if name not in self._read:
+            path = self._saved._unchanged_folder() / self._paths[name]
             self._read[name] = _heatmap_model(path) if path.name == "cnn.h5" else Fitted.load(path)
         return self._read[name]
 

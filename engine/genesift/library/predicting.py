@@ -15,6 +15,7 @@ from genesift.io.names import plain_ids
 from genesift.library.result import Result
 from genesift.models.fitted import Fitted
 from genesift.options.data import Scaled
+from genesift.progress import Progress
 
 if TYPE_CHECKING:
     from genesift.studies.cnn.model import HeatmapModel
@@ -37,6 +38,7 @@ class Predicting(Result):
         scale: str = "auto",
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        progress: Progress | None = None,
     ) -> pd.DataFrame:
         """Classify new rows, as `genesift predict` does.
 
@@ -53,6 +55,8 @@ class Predicting(Result):
         device : {"auto", "cpu", "gpu"}
         threads : int, optional
             The most cores to use.
+        progress : callable, optional
+            As for `ifs`.
 
         Returns
         -------

@@ -35,9 +35,26 @@ class Compared:
     """Each row's class, as a category, by id. Empty if the table gave its rows no ids."""
 
 
-def write_comparison(first: Path, second: Path, out: Path, *, top: int = 100) -> Path:
-    """Compare two sweeps' results folders, listing the `top` features of each. Returns the page."""
-    first, second, out = Path(first), Path(second), Path(out)
+def write_comparison(
+    first: str | Path, second: str | Path, out: str | Path, *, top: int = 100
+) -> Path:
+    """Compare two sweeps or panels: their rankings, classes and scores.
+
+    Parameters
+    ----------
+    first, second : str or Path
+        Their results folders.
+    out : str or Path
+        The folder for the page, its figures and its tables.
+    top : int
+        How many features of each are split into shared and own.
+
+    Returns
+    -------
+    Path
+        The page.
+    """
+    first, second, out = (Path(folder).expanduser() for folder in (first, second, out))
     require_at_least(1, top=top)
     require_room(out, all_files("comparison"))
     if any(entry.part not in ("report", "single") for entry in read_manifest(out).values()):

@@ -29,8 +29,19 @@ _PAGES = {
 
 
 def write_report(folder: str | Path) -> Path:
-    """Draw report.html and figures/ from the results in `folder`. Returns the page's path."""
-    folder = Path(folder)
+    """Draw report.html and figures/ again.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A results folder.
+
+    Returns
+    -------
+    Path
+        The page.
+    """
+    folder = Path(folder).expanduser()
     read_summary(folder)  # before the claim, which would create a misspelt folder
     with claimed(folder), _page(folder) as page:
         return publish(page, folder)

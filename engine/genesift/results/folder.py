@@ -85,6 +85,14 @@ def publishing(folder: Path, part: str) -> Iterator[Path]:
         try:
             yield staged
             _replace_part(folder, part, staged)
+        except InputError as error:
+            # Messages name the place that was asked for.
+            error.args = (str(error).replace(str(staged), str(folder)),)
+            raise
+        except OSError as error:
+            if isinstance(error.filename, str):
+                error.filename = error.filename.replace(str(staged), str(folder))
+            raise
         finally:
             shutil.rmtree(staged, ignore_errors=True)
 
