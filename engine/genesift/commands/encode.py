@@ -5,15 +5,11 @@ from pathlib import Path
 from genesift.device import DeviceChoice
 from genesift.library.encoding import WEIGHTS, Given, scored_genes
 from genesift.options.genes import Annotations, Joining, Sources
-from genesift.progress import Progress, silent
+from genesift.progress import Progress, silent, tracking
 
 
 def encode_files(
-    sources: Sources,
-    out: Path,
-    *,
-    device: DeviceChoice = "auto",
-    progress: Progress = silent,
+    sources: Sources, out: Path, *, device: DeviceChoice = "auto", progress: Progress = silent
 ) -> None:
     """Score every gene of the network against every term, and write an `.h5ad` file."""
     given = Given(sources.network, Annotations.within(sources), sources.labels, sources.positives)
