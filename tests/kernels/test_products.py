@@ -6,6 +6,7 @@ from genesift.device import namespace
 from genesift_kernels.columns.gather import gather_columns
 from genesift_kernels.device import to_host
 from genesift_kernels.distances.rbf import Kernel
+from genesift_kernels.linear.narrow import narrow_product
 from genesift_kernels.linear.products import add_product, padded, times_vectors
 
 
@@ -51,3 +52,14 @@ def test_the_rbf_kernel_matches_its_formula(device, gamma):
     np.testing.assert_allclose(kernel.among(rows), expected[rows][:, rows], atol=3e-7)
     combined = kernel.combine(rows, np.array(weights))
     np.testing.assert_allclose(combined, weights @ expected[rows], atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (8, 16), (43, 70)])
+@pytest.mark.parametrize("n_vectors", [3, 8, 19])
+def test_narrow_products_take_any_layout(shape, n_vectors):
+    rng = np.random.default_rng(n_vectors)
+    whole = rng.integers(-9, 9, (90, 80)).astype(np.float32)
+    vectors = rng.integers(-9, 9, (n_vectors, shape[1])).astype(np.float32)
+    for layout in (whole, whole.T):
+        matrix = layout[: shape[0], : shape[1]]
+        np.testing.assert_array_equal(narrow_product(matrix, vectors), vectors @ matrix.T)

@@ -75,6 +75,28 @@ def test_logistic_matches_scikit_learn(split, penalty, device):
         np.testing.assert_allclose(ours, expected, atol=0.01)
 
 
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "n_classes"), [(1200, 500, 7), (400, 300, 40), (24, 2000, 3)]
+)
+def test_logistic_solves_many_classes_of_correlated_columns(n_rows, n_columns, n_classes, caplog):
+    rng = np.random.default_rng(n_classes)
+    y = np.r_[np.arange(n_classes), rng.geometric(3 / (n_classes + 1), n_rows) % n_classes]
+    factors = rng.normal(size=(len(y), 6)) + 2 * rng.normal(size=(n_classes, 6))[y]
+    X = factors @ rng.normal(size=(6, n_columns)) + rng.normal(size=(len(y), n_columns))
+    X[:, 1], X[:, 5:40] = 0, X[:, :1]
+    rows = np.arange(len(y))
+    split = Split(X / 4, y, rows[:-10], rows[-10:], np.arange(n_columns), n_classes)
+    sizes = np.array([2, 40, n_columns])
+    C = 1 / (2 * np.sqrt(len(split.train)))
+    peer = LogisticRegression(C=C, class_weight="balanced", tol=1e-7, max_iter=5000)
+    scores = Logistic().scores(split, sizes)
+    for ours, (train, test) in zip(scores, subsets(split, sizes), strict=True):
+        expected = peer.fit(train, split.labels).predict_proba(test)
+        np.testing.assert_allclose(ours, expected, atol=0.01)
+    np.testing.assert_allclose(Logistic().scores(split, sizes[-1:])[0], expected, atol=0.01)
+    assert not caplog.records
+
+
 def test_logistic_is_saved_as_weights(device):
     state = Logistic().fit(make_split(3, device=device), 20)
     assert all(isinstance(array, np.ndarray) for array in state.values())

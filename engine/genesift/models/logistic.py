@@ -17,13 +17,18 @@ from genesift.models.checks import require_strength
 from genesift.models.inputs import block_bytes, fold_scaling, gathered, scaled_blocks
 from genesift.models.probabilities import over_all_classes
 from genesift_kernels.device import Array, array_module, on_gpu, to_host
+from genesift_kernels.linear.multinomial import Path
+from genesift_kernels.linear.narrow import is_narrow
 from genesift_kernels.linear.newton import Objective, log_probabilities
 from genesift_kernels.linear.products import LANES
+
+_FILLED = 0.25
+"""From this share of non-zero cells, dense products with several classes are the faster."""
 
 
 @dataclass(frozen=True)
 class Logistic(Model):
-    """Solves sixteen nested subsets at a time, starting from the one before, on either device."""
+    """Starts each subset from a smaller one, on either device; with two classes, 16 at a time."""
 
     name: ClassVar[str] = "logistic"
     version: ClassVar[int] = 2
@@ -68,22 +73,40 @@ class Logistic(Model):
         """Coefficients, logits × sizes × (1 + columns), for one batch of sizes after another."""
         present, labels = np.unique(split.labels, return_inverse=True)
         weights = split.class_weights()[split.labels] / (self.penalty * np.sqrt(len(labels)))
+        if len(present) > 2 and is_sparse(train) and train.nnz > _FILLED * np.prod(train.shape):
+            train = train.toarray()
         xp, design = array_module(train), _after_ones(train)
         labels, weights = xp.asarray(labels), xp.asarray(weights.astype(np.float32))
-        last = xp.zeros((len(present) if len(present) > 2 else 1, 1), np.float32)
-        # A batch costs as much as its largest size, so the short batch comes first.
-        for widths in np.split(1 + sizes, range(len(sizes) % LANES or LANES, len(sizes), LANES)):
+        last = xp.zeros((1, 1), np.float32)
+        path = Path(labels, weights) if len(present) > 2 else None
+        for widths in _near_each_other(1 + sizes) if path else _in_lanes(1 + sizes):
             block = design if widths[-1] == design.shape[1] else design[:, : widths[-1]]
             if on_gpu(block):  # CuPy would copy a slice for every product.
                 block = xp.ascontiguousarray(block)
             by_row = block.tocsr() if is_sparse(block) else block
-            objective = Objective(by_row, block.T, labels, weights, widths)
-            # Idle BLAS threads spin, which would slow the threads of the sparse products.
-            with shared_pools(1) if is_sparse(block) else nullcontext():
-                last = xp.pad(last, [(0, 0), (0, int(widths[-1]) - last.shape[1])])
-                coefficients = objective.solve(last)
+            # Idle BLAS threads spin, which would slow the threads of our own products.
+            is_own = is_sparse(block) or (path and is_narrow(block, len(present)))
+            with shared_pools(1) if is_own else nullcontext():
+                if path:
+                    coefficients = xp.stack(list(path.solve(by_row, block.T, widths)), axis=1)
+                else:
+                    last = xp.pad(last, [(0, 0), (0, int(widths[-1]) - last.shape[1])])
+                    coefficients = Objective(by_row, block.T, labels, weights, widths).solve(last)
             last = coefficients[:, -1]
             yield coefficients
+
+
+def _in_lanes(widths: np.ndarray) -> list[np.ndarray]:
+    """A batch costs as much as its largest size, so the short batch comes first."""
+    return np.split(widths, range(len(widths) % LANES or LANES, len(widths), LANES))
+
+
+def _near_each_other(widths: np.ndarray) -> Iterator[np.ndarray]:
+    """Batches that lose little by sharing the columns of their widest subset."""
+    while len(widths):
+        count = min(LANES, int(widths.searchsorted(1.2 * widths[0], "right")))
+        yield widths[:count]
+        widths = widths[count:]
 
 
 def _after_ones(block: Matrix) -> Matrix:

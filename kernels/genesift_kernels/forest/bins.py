@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from genesift_kernels.forest.simd import kernel
+from genesift_kernels.simd import kernel
 from genesift_kernels.threads import in_threads
 
 BINS = 256

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genesift_kernels.forest.simd import kernel
+from genesift_kernels.simd import kernel
 from genesift_kernels.threads import in_threads
 
 LANES = 64

@@ -4,7 +4,8 @@ import numpy as np
 
 from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import LANES
-from genesift_kernels.forest.simd import (
+from genesift_kernels.forest.workspace import BATCH, Workspace
+from genesift_kernels.simd import (
     bit_mask,
     convert,
     full,
@@ -16,7 +17,6 @@ from genesift_kernels.forest.simd import (
     tile,
     where,
 )
-from genesift_kernels.forest.workspace import BATCH, Workspace
 
 _COUNTERS = BATCH * LANES
 

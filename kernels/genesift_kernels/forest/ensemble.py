@@ -21,8 +21,8 @@ from genesift_kernels.forest.recursion import (
     task_stack,
     vote_share,
 )
-from genesift_kernels.forest.simd import kernel
 from genesift_kernels.forest.workspace import Growth, workspace
+from genesift_kernels.simd import kernel
 from genesift_kernels.threads import in_threads, thread_count
 
 _ROWS_PER_JOB = 1 << 14

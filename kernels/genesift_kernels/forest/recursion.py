@@ -10,9 +10,9 @@ import numpy as np
 
 from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import Candidates
-from genesift_kernels.forest.simd import atomic_add, kernel
 from genesift_kernels.forest.splits import best_splits
 from genesift_kernels.forest.workspace import Growth, Workspace
+from genesift_kernels.simd import atomic_add, kernel
 
 # FIRST and STOP are size indices. KEY hashes the path from the root. MEMBER is the candidate to
 # split on, at CUT, or UNDECIDED. TRIED counts the sets that offered no split.

@@ -5,8 +5,8 @@ import numpy as np
 from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import LANES, Candidates
 from genesift_kernels.forest.counts import count_above_every_code, count_at_or_below
-from genesift_kernels.forest.simd import convert, full, kernel, load, prefetch, store, where
 from genesift_kernels.forest.workspace import BATCH, Growth, Workspace
+from genesift_kernels.simd import convert, full, kernel, load, prefetch, store, where
 
 _MANY_CUTS = 48
 _MANY_ROWS = 256

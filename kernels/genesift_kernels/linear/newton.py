@@ -20,12 +20,13 @@ _TOLERANCE = 1e-2
 """The bound on the coefficients' relative error. The true error is far smaller."""
 _FORCING = 0.1
 """Each Newton step is solved until its residual has shrunk by this factor."""
-_SMALLEST_CHANGE = 1e-4
+SMALLEST_CHANGE = 1e-4
 """A step that moves no logit by this much is lost in float32 rounding."""
 _SHORTEST_STEP = 2.0**-30
 _MOST_STEPS = 100
 _MOST_INNER_STEPS = 250
 _SKETCH_RANK = 64
+UNCONVERGED = "logistic regression stopped before it converged; try a larger penalty"
 
 logger = logging.getLogger(__name__)
 
@@ -66,8 +67,7 @@ class Objective:
         precondition = self._preconditioner(fitted[:, 0])
         logits = xp.repeat(logits, len(self.widths), axis=1)
         fitted = xp.broadcast_to(fitted, logits.shape)
-        # Light weights leave the intercept flatter than the penalty keeps the other columns.
-        tolerance = _TOLERANCE * min(1, to_host(self.weights).sum() / 4)
+        tolerance = tolerance_for(self.weights)
         running = xp.ones(len(self.widths), bool)
         for _ in range(_MOST_STEPS):
             gradient = self._pull_back(fitted - targets, coefficients)
@@ -84,9 +84,9 @@ class Objective:
             length, fitted, loss = self._line_search(coefficients, logits, loss, step, change)
             coefficients += length * step
             logits += length * change
-            running &= xp.abs(length * change).max(axis=(0, 2)) > _SMALLEST_CHANGE
+            running &= xp.abs(length * change).max(axis=(0, 2)) > SMALLEST_CHANGE
         else:
-            logger.warning("logistic regression stopped before it converged; try a larger penalty")
+            logger.warning(UNCONVERGED)
         return coefficients
 
     def _pull_back(self, per_row: Array, coefficients: Array) -> Array:
@@ -105,7 +105,7 @@ class Objective:
         roots = xp.sqrt(self.weights * (fitted * (1 - fitted)).mean(axis=0)).astype(np.float32)
         shape = (min(_SKETCH_RANK, n_rows, n_columns), n_columns)
         probes = xp.random.default_rng(0).standard_normal(shape, np.float32)
-        basis = _orthonormal(roots * _times(self.design, probes))
+        basis = orthonormal(roots * _times(self.design, probes))
         sketch = _times(self.transposed, roots * basis)
         stretches = xp.split(sketch.astype(np.float64), self.widths[:-1].tolist(), axis=1)
         grams = xp.stack([stretch @ stretch.T for stretch in stretches]).cumsum(axis=0)
@@ -170,6 +170,12 @@ class Objective:
         return xp.exp(logs[-len(logits) :]), penalty - (own * self.weights).sum(axis=1)
 
 
+def tolerance_for(weights: Array) -> float:
+    """The gradient's norm at which to stop, as a share of the coefficients'."""
+    # Light weights leave the intercept flatter than the penalty keeps the other columns.
+    return _TOLERANCE * min(1, to_host(weights).sum() / 4)
+
+
 def log_probabilities(logits: Array) -> Array:
     """The log-softmax over the first axis. A lone logit is that of the second of two classes."""
     xp = array_module(logits)
@@ -179,7 +185,7 @@ def log_probabilities(logits: Array) -> Array:
     return shifted - xp.log(xp.exp(shifted).sum(axis=0))
 
 
-def _orthonormal(rows: Array) -> Array:
+def orthonormal(rows: Array) -> Array:
     """A basis of these rows, at a tenth of QR's cost. Dependent rows leave short vectors."""
     xp, rows = array_module(rows), rows.astype(np.float64)
     gram = rows @ rows.T
