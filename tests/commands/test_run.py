@@ -30,7 +30,11 @@ def run(genesift, tmp_path):
 
 
 def test_the_demo_finds_its_planted_terms(genesift, tmp_path):
-    assert "Generated data" in genesift("demo", "--out", tmp_path, "--seed", 1)
+    printed = genesift("demo", "--out", tmp_path, "--seed", 1)
+    assert "Generated data. The panel holds 5 of the 5 planted terms." in printed
+    assert printed.index("Panel: ") < printed.index("Best: ")
+    assert printed.count("data: 1,") == 1
+    assert len(pd.read_csv(tmp_path / "panel/panel.tsv", sep="\t")) <= 10
     summary = json.loads((tmp_path / "summary.json").read_text())
     ranking = pd.read_csv(tmp_path / "ranking.tsv", sep="\t")
     assert summary["generated"]
@@ -60,6 +64,23 @@ def test_a_config_can_sweep_a_ready_table(run, tmp_path):
     assert summary["winner"]["estimate"] == 1
 
 
+def test_a_config_can_ask_for_a_panel_alone(run, tmp_path):
+    run(STUDY + "[panel]\nsize = 3\nfolds = 2\n[models.forest]\ntrees = 7\n[rank]\nwidth = 0.5")
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert (summary["study"], summary["panel"]["size"]) == ("panel", 3)
+    assert summary["settings"]["models"]["forest"]["trees"] == 7
+    assert summary["settings"]["rankers"]["mrmr"]["width"] == 0.5
+
+
+def test_settings_go_to_the_panel_or_the_sweep_that_uses_them(tmp_path):
+    settings = "[models.bayes]\nsmoothing = 0.1\n[rankers.forward]\ndepth = 9\n"
+    (tmp_path / "study.toml").write_text(STUDY + SWEEP + "[panel]\n" + settings)
+    config = load_config(tmp_path / "study.toml", seed=4)
+    assert config.panel.settings == {"rankers.forward.depth": 9}
+    assert config.sweep.settings == {"models.bayes.smoothing": 0.1}
+    assert config.panel.seed == config.sweep.seed == 4
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -71,6 +92,9 @@ def test_a_config_can_sweep_a_ready_table(run, tmp_path):
         (STUDY + SWEEP + 'ranking = "r.tsv"', "--protocol paper"),
         (STUDY + SWEEP + "= 1\n", "line 10"),
         (STUDY, "[sweep]: 'models' is required"),
+        (STUDY + "[panel]\nsize = 0", "[panel]: size must be at least 1"),
+        (STUDY + SWEEP + "[panel]\n[models.knn]\nn_neighbours = 1", "settings for 'knn'"),
+        (STUDY + SWEEP + 'groups = "a"\n[panel]\ngroups = "b"', "the same groups"),
         (SWEEP, "needs either a [table]"),
         ("format = 2\n" + STUDY + SWEEP, "has format 2"),
     ],

@@ -13,7 +13,7 @@ import pytest
 import typer
 
 from genesift.cli import app
-from genesift.commands.config import SweepConfig, load_config, shipped_configs
+from genesift.commands.config import TableConfig, load_config, shipped_configs
 from genesift.io.addresses import remotes
 from genesift.options.genes import Release
 
@@ -73,7 +73,7 @@ def test_config_examples_load(page, tmp_path):
     for block in blocks(page, "toml"):
         (tmp_path / "study.toml").write_text(block, encoding="utf-8")
         config = load_config(tmp_path / "study.toml")
-        assert isinstance(config, SweepConfig) == ("[sweep]" in block)
+        assert isinstance(config, TableConfig) == ("[sweep]" in block or "[panel]" in block)
 
 
 def test_the_config_for_current_releases_fetches_what_it_lacks(workspace, genesift):

@@ -22,7 +22,14 @@ _COLUMNS = {
 def answer(summary: Summary, out: Path) -> str:
     """What a command prints for the summary of its results folder `out`."""
     lines = {"sweep": _sweep, "panel": panel_lines, "validation": validation_lines}
-    return "\n".join(lines.get(summary["study"], _held_out)(summary, out))
+    text = "\n".join(lines.get(summary["study"], _held_out)(summary, out))
+    if summary["study"] == "sweep" and "panel" in summary:
+        from genesift.results.contents import INNER_PANEL
+        from genesift.results.summary import read_summary
+
+        inner = out / INNER_PANEL
+        return f"{answer(read_summary(inner), inner)}\n\nThe sweep over all sizes:\n\n{text}"
+    return text
 
 
 def _sweep(summary: Summary, out: Path) -> Iterator[str]:

@@ -13,10 +13,18 @@ from genesift.progress import Progress, silent
 
 
 class _Notices(logging.Handler):
+    """Says each thing once, though a panel and a sweep in one run both read the table."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        # Looked up on each call, since the progress display redirects it while it runs.
-        print(prefix + record.getMessage(), file=sys.stderr)
+        text = ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if text not in self._said:
+            self._said.add(text)
+            # Looked up on each call, since the progress display redirects it while it runs.
+            print(text, file=sys.stderr)
 
 
 @contextmanager

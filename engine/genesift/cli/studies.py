@@ -21,13 +21,19 @@ def demo(
     compute: Compute,
     progress: Progress,
 ) -> str:
-    """Run a whole small study on generated data with planted terms."""
+    """Find a panel, and sweep, on generated data with planted terms."""
     from genesift.commands.demo import demo, planted_ranks
 
     results = demo(out, seed=seeded.seed, overwrite=overwrite, **vars(compute), progress=progress)
     summary = results.summary()
-    ranks = ", ".join(map(str, planted_ranks(out, summary["planted"])))
-    return f"Generated data. The planted terms came out at ranks {ranks}.\n\n{answer(summary, out)}"
+    planted = summary["planted"]
+    if "panel" in summary:
+        n_found = len({*planted} & {*summary["panel"]["features"]})
+        found = f"The panel holds {n_found} of the {len(planted)} planted terms."
+    else:
+        ranks = ", ".join(map(str, planted_ranks(out, planted)))
+        found = f"The planted terms came out at ranks {ranks}."
+    return f"Generated data. {found}\n\n{answer(summary, out)}"
 
 
 @command("genesift run normal-tissues --data genes --out results/normal")

@@ -17,6 +17,7 @@ from genesift.options.cnn import CnnFiles
 from genesift.options.data import Columns
 from genesift.options.differential import DegnetFiles
 from genesift.options.genes import BreadthFile, Release, Sources
+from genesift.options.panel import PanelPlan
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import SweepPlan
 from genesift.results.schema import Summary
@@ -28,6 +29,7 @@ _SECTIONS = (
     "encode",
     "table",
     "rank",
+    "panel",
     "sweep",
     "models",
     "rankers",
@@ -44,13 +46,16 @@ class TableSection(Columns):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepConfig:
+class TableConfig:
+    """A panel, a sweep or both, on one table."""
+
     data: Path
     fetch: Release | None
     label: BreadthFile | None
     source: Sources | Path
     """What to encode, or a table that is ready."""
-    plan: SweepPlan
+    panel: PanelPlan | None
+    sweep: SweepPlan | None
     columns: Columns
     captions: dict[str, Any] = field(default_factory=dict)
     """The title and the class names, for the report."""
@@ -76,7 +81,7 @@ def shipped_configs() -> dict[str, Path]:
 
 def load_config(
     config: Path, data: Path | None = None, seed: int | None = None
-) -> SweepConfig | ExpressionConfig:
+) -> TableConfig | ExpressionConfig:
     """Read a file, or a shipped config by name.
 
     Paths in it start from `data`; by default from the file's folder, or for a name from here.
@@ -103,7 +108,7 @@ def load_config(
             if not isinstance(section, dict):
                 raise InputError(f"{name} must be a section, [{name}]")
         if not content.keys() & {"degnet", "cnn"}:
-            return replace(_sweep_config(content, data, seed), captions=captions)
+            return replace(_table_config(content, data, seed), captions=captions)
         if len(content) > 1 or captions:
             raise InputError("a [degnet] or [cnn] section must stand alone")
         return _expression_config(*content.popitem(), data, seed)
@@ -121,30 +126,23 @@ def _expression_config(
     return ExpressionConfig(run, settings, own_seed if seed is None else Seeded(seed=seed).seed)
 
 
-def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> SweepConfig:
+def _table_config(content: dict[str, Any], data: Path, seed: int | None) -> TableConfig:
     def section(kind: Any, name: str, **defaults: Any) -> Any:
         return build(kind, defaults | content.get(name, {}), f"[{name}]", data)
 
     builds_features = bool(content.keys() & {"fetch", "label", "encode"})
     if builds_features == ("table" in content):
         raise InputError("needs either a [table] section, or [encode] or [fetch] to make one")
-    settings: dict[str, Any] = {}
-    for role in ("models", "rankers"):
-        for name, own in content.get(role, {}).items():
-            if not isinstance(own, dict):
-                raise InputError(f"{role}.{name} must be a section, [{role}.{name}]")
-            settings |= {f"{role}.{name}.{key}": value for key, value in own.items()}
-    # The groups are written under [sweep], since encoded genes have no [table].
-    grouping = {
-        key: content["sweep"].pop(key) for key in ["groups"] if key in content.get("sweep", {})
-    }
-    plan = section(SweepPlan, "sweep", settings=settings, mrmr=section(MrmrOptions, "rank"))
-    plan = plan if seed is None else replace(plan, seed=seed)
-    build_sweep(plan)
-    common = {"data": data, "plan": plan}
+    # The groups are written under [panel] or [sweep], since encoded genes have no [table].
+    plans = (content.get(name, {}) for name in ("panel", "sweep"))
+    groups = [plan.pop("groups") for plan in plans if "groups" in plan]
+    if groups != groups[::-1]:
+        raise InputError("[panel] and [sweep] must have the same groups")
+    grouping = {"groups": groups[0]} if groups else {}
+    common = {"data": data, **_plans(content, data, seed)}
     if not builds_features:
         table = section(TableSection, "table", **grouping)
-        return SweepConfig(fetch=None, label=None, source=table.path, columns=table, **common)
+        return TableConfig(fetch=None, label=None, source=table.path, columns=table, **common)
 
     release = section(Release, "fetch") if "fetch" in content else None
     fetched = {role: remote.name for role, remote in remotes(release).items()} if release else {}
@@ -153,5 +151,46 @@ def _sweep_config(content: dict[str, Any], data: Path, seed: int | None) -> Swee
     sources = section(Sources, "encode", **fetched)
     if (label is None) == ((sources.labels or sources.positives) is None):
         raise InputError("needs either labels or positives in [encode], or a [label] section")
-    columns = build(Columns, grouping, "[sweep]")
-    return SweepConfig(fetch=release, label=label, source=sources, columns=columns, **common)
+    columns = build(Columns, grouping, "[sweep]" if "sweep" in content else "[panel]")
+    return TableConfig(fetch=release, label=label, source=sources, columns=columns, **common)
+
+
+def _plans(content: dict[str, Any], data: Path, seed: int | None) -> dict[str, Any]:
+    """The `panel` and the `sweep`. A model's or ranker's settings go to whichever uses it."""
+    settings, seeded = _settings(content), {} if seed is None else {"seed": seed}
+    mrmr = build(MrmrOptions, content.get("rank", {}), "[rank]")
+    panel = sweep = None
+    if "panel" in content:
+        panel = build(PanelPlan, content["panel"] | seeded, "[panel]")
+    if "sweep" in content or panel is None:
+        given = {"mrmr": mrmr} | content.get("sweep", {}) | seeded
+        sweep = build(SweepPlan, given, "[sweep]", data)
+        own = _without(settings, _parts(panel.named()) - _parts(sweep) if panel else set())
+        sweep = replace(sweep, settings=own | sweep.settings)
+        build_sweep(sweep)
+    if panel is not None:
+        own = _without(settings, _parts(sweep) - _parts(panel.named()) if sweep else set())
+        if sweep is None or "rankers.mrmr" in _parts(panel.named()):
+            own |= {f"rankers.mrmr.{key}": value for key, value in mrmr.changed().items()}
+        panel = replace(panel, settings=own | panel.settings)
+        build_sweep(panel.named())
+    return {"panel": panel, "sweep": sweep}
+
+
+def _settings(content: dict[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for role in ("models", "rankers"):
+        for name, own in content.get(role, {}).items():
+            if not isinstance(own, dict):
+                raise InputError(f"{role}.{name} must be a section, [{role}.{name}]")
+            settings |= {f"{role}.{name}.{key}": value for key, value in own.items()}
+    return settings
+
+
+def _parts(plan: SweepPlan) -> set[str]:
+    rankers = (f"rankers.{name}" for name in plan.rankers or ["mrmr"])
+    return {*rankers, *(f"models.{name}" for name in plan.models)}
+
+
+def _without(settings: dict[str, Any], parts: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key.rpartition(".")[0] not in parts}

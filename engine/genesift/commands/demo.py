@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genesift.commands.config import SweepConfig, load_config
-from genesift.commands.run import run_study, study_files
+from genesift.commands.config import TableConfig, load_config
+from genesift.commands.run import require_study_room, run_study
 from genesift.device import DeviceChoice
 from genesift.errors import InputError
 from genesift.host import entry_point
@@ -19,7 +19,7 @@ from genesift.library.loading import Saved, load
 from genesift.options.base import Seeded
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, silent
-from genesift.results.folder import publishing, require_room
+from genesift.results.folder import publishing
 
 N_MODULES, MODULE_SIZE, N_TERMS, N_PLANTED, N_TISSUES = 30, 50, 250, 5, 8
 
@@ -35,6 +35,8 @@ expression = "expression.tsv"
 [encode]
 network = "network.tsv"
 gmt = ["generated.gmt"]
+
+[panel]
 
 [sweep]
 models = ["lstm", "forest", "logistic"]
@@ -79,9 +81,9 @@ def demo(
         planted = generate(generated, seed)
         # The config is the user's to change, so one that is there stays, and is the one that runs.
         config = load_config(own if own.exists() else generated / own.name, out / name, seed)
-        if not isinstance(config, SweepConfig):
+        if not isinstance(config, TableConfig):
             raise InputError(f"{own}: is not the demo's config; move it, or choose another --out")
-        require_room(out, study_files(config))
+        require_study_room(config, out)
         with publishing(out, name) as staged:
             copytree(generated, staged / name, ignore=ignore_patterns(own.name))
     if not own.exists():

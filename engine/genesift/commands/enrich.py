@@ -65,7 +65,7 @@ def _chosen(
         if top is None and tested is None:
             raise InputError(f"{path}: is a ranking; say how many features to test with --top")
         return ranked[:top], ranked if tested is None else tested
-    size = summary["panel"]["size"] if "panel" in summary else summary["winner"]["best_size"]
+    size = summary["winner"]["best_size"] if "winner" in summary else summary["panel"]["size"]
     if path.name == "panel.tsv":
         ranked = ranked[-size:]  # Any covariates stand first.
     if tested is None:

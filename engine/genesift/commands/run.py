@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from genesift.commands.config import ExpressionConfig, SweepConfig, load_config
+from genesift.commands.config import ExpressionConfig, TableConfig, load_config
 from genesift.commands.encode import encode_files
 from genesift.commands.fetch import fetch
 from genesift.commands.label import label_genes
+from genesift.commands.panel import panel_files, panel_table
 from genesift.commands.stages import Stages
 from genesift.commands.sweep import sweep_files, sweep_table
 from genesift.device import DeviceChoice, resolve_device
@@ -22,7 +23,7 @@ from genesift.options.base import Options
 from genesift.options.genes import Sources
 from genesift.options.sweep import Compute
 from genesift.progress import Progress, as_stage, silent, tracking
-from genesift.results.contents import stage_files
+from genesift.results.contents import INNER_PANEL, stage_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.schema import Summary
 
@@ -73,7 +74,7 @@ def run(
 
 
 def run_study(
-    config: SweepConfig | ExpressionConfig,
+    config: TableConfig | ExpressionConfig,
     out: Path,
     compute: Compute,
     *,
@@ -81,48 +82,55 @@ def run_study(
     progress: Progress = silent,
     notes: Mapping[str, Any] | None = None,
 ) -> Summary:
-    """Fetch, label, encode and sweep, as far as `config` asks. Returns the summary."""
+    """Fetch, label, encode, find a panel and sweep, as `config` asks. Returns `out`'s summary."""
     if isinstance(config, ExpressionConfig):
         if compute.workers is not None or compute.client is not None:
             raise InputError("--workers and --scheduler apply to sweeps only")
         options = {"device": compute.device, "seed": config.seed, "overwrite": overwrite}
         return config.run(config.settings, out, progress=progress, **options)
     stages, table = Stages(out, overwrite), config.source
-    if config.plan.ranking is not None:
-        require_file(config.plan.ranking)
-    require_room(out, study_files(config), _inputs(config))
-    weights = {"fetch": bool(config.fetch), "encode": isinstance(table, Sources), "sweep": 6}
-    with claimed(out), tracking(progress, weights) as progress:
+    if config.sweep is not None and config.sweep.ranking is not None:
+        require_file(config.sweep.ranking)
+    require_study_room(config, out)
+    weights = {"fetch": bool(config.fetch), "encode": isinstance(table, Sources)}
+    plans = {"panel": 2 * bool(config.panel), "sweep": 6 * bool(config.sweep)}
+    with claimed(out), tracking(progress, weights | plans) as progress:
         if isinstance(table, Sources):
             table = _encoded(config, table, stages, compute, progress)
         notes = {**config.captions, **(notes or {}), "seconds": stages.seconds}
-        return sweep_table(
-            table,
-            out,
-            config.plan,
-            config.columns,
-            compute,
-            overwrite=overwrite,
-            progress=as_stage(progress, "sweep"),
-            notes=notes,
-        )
+        how: dict[str, Any] = {"overwrite": overwrite, "notes": notes}
+        if config.panel is not None:
+            folder, how["progress"] = _panel_folder(config, out), as_stage(progress, "panel")
+            summary = panel_table(table, folder, config.panel, config.columns, compute, **how)
+            notes["panel"] = summary["panel"]
+        if config.sweep is not None:
+            how["progress"] = as_stage(progress, "sweep")
+            summary = sweep_table(table, out, config.sweep, config.columns, compute, **how)
+        return summary
 
 
-def study_files(config: SweepConfig) -> list[str]:
-    """The paths that a run of `config` may write within its folder."""
+def require_study_room(config: TableConfig, out: Path) -> None:
+    """Refuse, before any work, a folder in which a run of `config` would harm a file."""
     stages = {"label": config.label is not None, "encode": isinstance(config.source, Sources)}
     staged = (name for stage, runs in stages.items() if runs for name in stage_files(stage))
-    return [*staged, *sweep_files(config.plan)]
+    swept = sweep_files(config.sweep) if config.sweep else []
+    require_room(out, [*staged, *swept], _inputs(config))
+    if config.panel is not None:
+        require_room(_panel_folder(config, out), panel_files(config.panel), _inputs(config))
 
 
-def _inputs(config: SweepConfig) -> list[Path]:
+def _panel_folder(config: TableConfig, out: Path) -> Path:
+    return out if config.sweep is None else out / INNER_PANEL
+
+
+def _inputs(config: TableConfig) -> list[Path]:
     groups = (group for group in vars(config).values() if isinstance(group, Options))
     table = [config.source] if isinstance(config.source, Path) else []
     return [*table, *(path for group in groups for path in group.files().values())]
 
 
 def _encoded(
-    config: SweepConfig, sources: Sources, stages: Stages, compute: Compute, progress: Progress
+    config: TableConfig, sources: Sources, stages: Stages, compute: Compute, progress: Progress
 ) -> Path:
     # With a scheduler, --device speaks of the workers, and this may be a login node.
     device = resolve_device(

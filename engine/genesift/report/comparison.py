@@ -69,8 +69,8 @@ def write_comparison(
 
 def _read_study(folder: Path, name: str) -> Compared:
     summary = read_summary(folder)
-    if panel := summary.get("panel"):
-        summary["winner"] = {**panel, "best_size": panel["size"]}
+    if summary["study"] == "panel":
+        summary["winner"] = {**summary["panel"], "best_size": summary["panel"]["size"]}
     elif summary["study"] != "sweep":
         raise InputError(
             f"{folder}: holds the results of {summary['study']}, but compare needs a sweep or panel"

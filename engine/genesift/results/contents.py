@@ -6,6 +6,8 @@ from typing import Any
 SUMMARY = "summary.json"
 REPORT = "report.html"
 CHECKPOINTS = "checkpoints"
+INNER_PANEL = "panel"
+"""The panel's folder within that of a sweep, where a config asks for both."""
 
 STAGES = {"label": "stages/labels.tsv", "encode": "stages/features.h5ad"}
 
