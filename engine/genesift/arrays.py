@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -46,10 +47,12 @@ class Labels:
 
 def is_sparse(values: object) -> bool:
     # Importing scipy.sparse would add a tenth to the time that a small table takes to rank.
+    """Whether this is one of SciPy's sparse matrices, found out without importing SciPy."""
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(values)
 
 
 def dense(values: Matrix) -> np.ndarray:
+    """The values as a NumPy array."""
     return values.toarray() if is_sparse(values) else values
 
 
@@ -118,6 +121,8 @@ def as_matrix(X: Any, *, gaps: bool = False) -> tuple[Matrix, pd.Index]:
     names : Index
         The columns' names, or their positions where they have none.
     """
+    if isinstance(X, str | PathLike):
+        raise InputError(f"expected data, not a path; pass genesift.read({str(X)!r})")
     X = from_device(X)
     if is_sparse(X):
         matrix = sys.modules["scipy.sparse"].csr_array(X)

@@ -24,6 +24,7 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> str:
 
 
 def require_choice(kind: str, name: object, valid: Iterable[object]) -> None:
+    """Refuse a `name` that is not among `valid`, naming the nearest one that is."""
     choices = list(valid)
     if name not in choices:
         raise InputError(unknown(kind, name, choices))

@@ -20,4 +20,5 @@ def parameters_named(estimator: Any, *names: str) -> dict[str, Any]:
 
 
 def last_step(estimator: Any) -> Any:
+    """A pipeline's final estimator, however deeply it is nested; else the estimator itself."""
     return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator

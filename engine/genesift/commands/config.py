@@ -63,18 +63,23 @@ class TableConfig:
 
 @dataclass(frozen=True)
 class Captions:
+    """A config's words for the report."""
+
     title: str | None = None
     class_names: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
 class ExpressionConfig:
+    """A config of `degnet` or `cnn`: the command, and what it is called with."""
+
     run: Callable[..., Summary]
     settings: Any
     seed: int
 
 
 def shipped_configs() -> dict[str, Path]:
+    """The configs that come with genesift, by name."""
     found = (Path(str(file)) for file in files("genesift.configs").iterdir())
     return {path.stem: path for path in sorted(found) if path.suffix == ".toml"}
 

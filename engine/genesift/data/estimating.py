@@ -29,7 +29,16 @@ class DatasetSelector(SelectorMixin):
     _chosen: np.ndarray
 
     def transform(self, X: Any) -> Any:
-        """The chosen columns of `X`, in its own order and as they are given."""
+        """Keep the chosen columns, in the table's order and as they are given.
+
+        Parameters
+        ----------
+        X : Dataset, data frame, array or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        matrix of shape (n_samples, n_chosen)
+        """
         if not isinstance(X, Dataset):
             return super().transform(from_device(X))
         names = pd.Index(self.get_feature_names_out())

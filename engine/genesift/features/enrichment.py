@@ -27,13 +27,26 @@ def enrichment_scores(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> sparse.csr_array:
-    """The float32 matrix, rows × terms, of −log10 P(X ≥ m) under the hypergeometric law.
+    """Score the overlap of every neighbourhood with every term: −log10 P(X ≥ m), hypergeometric.
 
-    `neighbours` is rows × genes: a network's adjacency matrix, or any gene lists. `members` is
-    genes × terms. In both, any value but 0 means yes. N is the number of genes, M a term's
-    members, n a row's neighbours, and m their overlap; the score is 0 where m = 0.
+    N is the number of genes, M a term's members, n a row's neighbours, and m their overlap. The
+    score is 0 where m = 0.
 
-    Two data frames are aligned by gene name, and the columns of `neighbours` are the universe.
+    Parameters
+    ----------
+    neighbours : array, sparse matrix or data frame of shape (n_rows, n_genes)
+        A network's adjacency matrix, or any gene lists. Any value but 0 means yes.
+    members : array, sparse matrix or data frame of shape (n_genes, n_terms)
+        Two data frames are aligned by gene name, and the columns of `neighbours` are the universe.
+    device : {"auto", "cpu", "gpu"}
+    threads : int, optional
+        The most cores to use.
+    progress : callable, optional
+        As for `ifs`.
+
+    Returns
+    -------
+    csr_array of float32, shape (n_rows, n_terms)
     """
     xp = namespace(resolve_device(device))
     neighbours, members = from_device(neighbours), from_device(members)

@@ -1,6 +1,5 @@
 """Incremental feature selection as a scikit-learn classifier."""
 
-from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.utils import check_random_state
 from genesift.data.estimating import DatasetSelector
 from genesift.host import bounded
 from genesift.library.sweep import ifs
-from genesift.options.base import Seeded
+from genesift.options.base import Seeded, option
 from genesift.options.data import Features
 from genesift.options.sweep import OnDevice, SearchRules
 
@@ -20,20 +19,40 @@ class IFSClassifier(
 ):
     """Chooses a subset size by `genesift.ifs`, then predicts from that many top features.
 
-    The options are those of `ifs`, with `random_state` for its seed. After `fit`, `sweep_` holds
-    the whole result, `best_size_` the number of features kept, and `estimate_` the corrected
-    cross-validated metric. `transform` keeps the chosen columns.
+    As a transformer, it keeps those columns.
+
+    Attributes
+    ----------
+    sweep_ : SweepResult
+    classes_ : ndarray of shape (n_classes,)
+    best_size_ : int
+        The number of features kept.
+    estimate_ : float
+        The cross-validated metric, corrected for the choice of size.
     """
 
-    model: Any = field(default="forest", kw_only=False)
-    ranking: Any = None
-    random_state: Any = Seeded.seed
+    model: Any = option("forest", "A model's name, a `Model` or a classifier.", positional=True)
+    ranking: Any = option(None, "A ranker, or features in order.  [default: mrmr]")
+    random_state: Any = option(Seeded.seed, "The seed, or a `RandomState` to draw it from.")
 
     def __post_init__(self) -> None:
         """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Run the sweep. `X`, `y` and `groups` are as for `genesift.ifs`."""
+        """Run the sweep.
+
+        Parameters
+        ----------
+        X : Dataset, data frame, array or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), optional
+            The classes. A `Dataset` brings its own.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group stay on one side of every fold. By default they are found.
+
+        Returns
+        -------
+        self
+        """
         X, y = self._for_fit(X, y)
         options = self.get_params(deep=False)
         seed = options.pop("random_state")
@@ -47,12 +66,31 @@ class IFSClassifier(
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Rows × classes, for values of the kind that were fitted."""
+        """Give each row a probability for each class.
+
+        Parameters
+        ----------
+        X : Dataset, data frame, array or sparse matrix of shape (n_samples, n_features)
+            Values of the kind that were fitted.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
         X = self._for_predict(X)
         with bounded(self.threads):
             return self.sweep_.best.fitted.predict_proba(X, device=self.device)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's likeliest class."""
+        """Give each row its likeliest class.
+
+        Parameters
+        ----------
+        X : Dataset, data frame, array or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         codes = self.predict_proba(X).argmax(1)
         return self.classes_[codes]

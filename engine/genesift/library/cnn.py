@@ -27,7 +27,15 @@ _EXAMPLES_PER_CLASS = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CnnResult(CnnFindings, Predicting):
-    """What `cnn` returns: the findings of `CnnFindings`, with the methods of every result."""
+    """What `cnn` returns: the findings of `CnnFindings`, with the methods of every result.
+
+    Attributes
+    ----------
+    held_out, model, cells, data
+        See `CnnFindings`.
+    device : {"cpu", "gpu"}
+        Where the network was trained.
+    """
 
     study = "cnn"
 

@@ -35,15 +35,27 @@ _WEIGHTS = {"fold changes": 2, "training": 2, "fine-tuning": 0.5, "baselines": 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DegnetResult(DegnetFindings, Result):
-    """What `degnet` returns: the findings of `DegnetFindings`, with the methods of every result."""
+    """What `degnet` returns.
+
+    Attributes
+    ----------
+    genes : DataFrame
+        The table of `differential_expression`, with the `probability` of up, `call`, `list` and
+        `known`.
+    held_out : HeldOut
+        Each model's probabilities for the tested genes, and their metrics.
+    tested_on : {"known", "consensus"}
+    dropped : DataFrame
+        Each gene that was left out, and why.
+    enrichment : DataFrame or None
+        The table of `enrich` for the up and down lists, if there were sets to test.
+    """
 
     study = "degnet"
 
     origin: Origin
     dropped: pd.DataFrame
-    """Each gene that was left out, and why."""
     enrichment: pd.DataFrame | None
-    """The table of `enrich` for the up and down lists, if there were sets to test."""
 
     def _findings(self) -> dict[str, Any]:
         return {

@@ -70,7 +70,17 @@ class Saved(Predicting):
         return _Models(self, paths)
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of the folder's tables by name, such as `"ranking"` for ranking.tsv."""
+        """Read one of the folder's tables.
+
+        Parameters
+        ----------
+        name : str
+            Such as "ranking", for ranking.tsv.
+
+        Returns
+        -------
+        DataFrame
+        """
         from genesift.report.folder import read_tsv
 
         tables = (file.removesuffix(".tsv") for file in self._files() if file.endswith(".tsv"))

@@ -58,10 +58,12 @@ class Panel(PanelFindings, Predicting):
 
     @property
     def ranker(self) -> str:
+        """The name of the ranker that picked the features."""
         return self.choice.panel.ranker
 
     @property
     def model(self) -> str:
+        """The name of the model that classifies with them."""
         return self.choice.panel.model
 
     @property

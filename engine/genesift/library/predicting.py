@@ -73,11 +73,33 @@ class Predicting(Result):
         return pd.DataFrame(columns, ids if isinstance(ids, pd.Index) else None)
 
     def predict(self, X: Any, **options: Any) -> np.ndarray:
-        """The best model's class for each row of `X`. The parameters are those of `calls`."""
+        """Give each row its likeliest class, by default from the best model.
+
+        Parameters
+        ----------
+        X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        **options
+            Those of `calls`: `model`, `scale`, `device`, `threads` and `progress`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
         return self.calls(X, **options)["class"].to_numpy()
 
     def predict_proba(self, X: Any, **options: Any) -> np.ndarray:
-        """Probabilities, rows × sorted classes. The parameters are those of `calls`."""
+        """Give each row a probability for each of the sorted classes.
+
+        Parameters
+        ----------
+        X : Dataset, AnnData, data frame, array or sparse matrix of shape (n_rows, n_features)
+        **options
+            Those of `calls`: `model`, `scale`, `device`, `threads` and `progress`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
         return self.calls(X, **options).iloc[:, 2:].to_numpy()
 
     def model_named(self, name: str | None = None) -> "Fitted | HeatmapModel":

@@ -12,14 +12,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
+from genesift.errors import listing
 from genesift.io.files import provenance
 from genesift.library.overview import MAIN_FIGURES, overview
+from genesift.notices import Notices
 from genesift.results.contents import SUMMARY, all_files
 from genesift.results.schema import Summary
 from genesift.results.summary import complete_summary, write_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+log = Notices(__name__)
 
 _INCIDENTAL = ("seconds", "device", "versions", "files", "notices")
 
@@ -108,6 +112,9 @@ class Result(ABC):
             with publishing(folder, "results") as staged:
                 self._write(staged)
                 write_summary(staged, summary)
+            entries = summary["models"].items()
+            if absent := [name for name, entry in entries if not entry.get("saved", True)]:
+                log.warning(f"{folder}: holds the scores of {listing(absent)}, but not the model")
             return write_report(folder)
 
     def figures(self) -> dict[str, "Figure"]:

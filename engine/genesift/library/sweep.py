@@ -29,7 +29,30 @@ from genesift.sweep.study import Study, prepare
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SweepResult(Sweep, Predicting):
-    """What `ifs` returns: the findings of `Sweep`, with the methods of every result."""
+    """What `ifs` returns. Sizes and rankings leave out the features of `always`.
+
+    Attributes
+    ----------
+    winner : str
+        The best model's name.
+    features : Index
+        Its features: those of `always`, then the `best_size` best.
+    estimate : float
+    interval : (float, float)
+        Its metric and 95% interval, corrected for choosing the ranker, the model and the size.
+    models : dict of str to ModelSweep
+        Each model's sizes, estimate and out-of-fold `scores`, (n_sizes, n_predictions, n_classes).
+    curve : DataFrame
+        Every metric, for each model, ranker and size.
+    ranking : DataFrame
+        The winner's ranking, from all rows; `rankings` has each ranker's.
+    rows : ndarray of shape (n_predictions,)
+        The row behind each out-of-fold prediction; `folds` has the folds.
+    covariates : Covariates or None
+        The features of `always` by themselves, and the gain over them.
+    baselines : dict
+        The metrics of guessing, and of any other baseline.
+    """
 
     study = "sweep"
 

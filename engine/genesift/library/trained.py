@@ -18,14 +18,14 @@ log = Notices(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedStudy:
     """A study's models by name, the best first, and its summary."""
 
     fitted: Mapping[str, Any]
     summary: Mapping[str, Any]
 
     @classmethod
-    def of(cls, trained: Any) -> "Trained":
+    def of(cls, trained: Any) -> "TrainedStudy":
         """From a result, a loaded folder, or a folder's path."""
         result = load(Path(trained)) if isinstance(trained, str | PathLike) else trained
         if not isinstance(result, Predicting):

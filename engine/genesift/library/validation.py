@@ -20,7 +20,7 @@ from genesift.library.cohort import Cohort, as_cohort, as_rows
 from genesift.library.described import table_files
 from genesift.library.predicting import call_columns
 from genesift.library.result import Origin, Result
-from genesift.library.trained import Trained
+from genesift.library.trained import TrainedStudy
 from genesift.notices import collecting
 from genesift.options.data import Scaled
 from genesift.options.panel import ValidationRules
@@ -129,7 +129,7 @@ def validate(
     rules = ValidationRules(rescale=rescale, skip_trained=skip_trained, seed=seed)
     scale, device = Scaled.of({"scale": scale}).scale, OnDevice(device=device).device
     with collecting() as notices, tracking(progress, {_STAGE: 1}) as progress:
-        source = Trained.of(trained)
+        source = TrainedStudy.of(trained)
         X = as_rows(X)
         models, skipped = source.usable_on(X)
         first = next(iter(models.values()))
@@ -169,7 +169,7 @@ def _inputs(model: Any, X: Any, scale: str, rules: ValidationRules) -> Matrix:
         raise InputError(f"{error}. For a cohort from another platform, use --rescale") from None
 
 
-def _scorer(source: Trained, cohort: Cohort) -> Scorer:
+def _scorer(source: TrainedStudy, cohort: Cohort) -> Scorer:
     truth = cohort.truth[cohort.scored]
     metric = source.cohort_metric if np.ptp(truth) else "acc"
     return Scorer(truth, cohort.classes, source.positive(cohort.classes), metric)

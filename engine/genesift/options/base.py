@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import cache
+from inspect import cleandoc
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
@@ -58,7 +59,12 @@ class Options:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        text = cleandoc(cls.__doc__ or "")
         dataclass(cls, kw_only=True, eq=False, repr=False)
+        # `help` shows the declarations, so that no docstring repeats them.
+        head, mark, attributes = text.partition("\n\nAttributes\n")
+        entries = "".join(map(_documented, cls.__dataclass_fields__.values()))
+        cls.__doc__ = f"{head}\n\nParameters\n----------{entries}{mark}{attributes}"
 
     def __post_init__(self) -> None:
         for name in self.__dataclass_fields__:
@@ -106,6 +112,12 @@ class Options:
 def default_of(field: Field[Any]) -> Any:
     """A field's default, or `MISSING`."""
     return field.default if field.default_factory is MISSING else field.default_factory()
+
+
+def _documented(field: Field[Any]) -> str:
+    default = default_of(field)
+    usual = "required" if default is MISSING else f"default={default!r}"
+    return f"\n{field.name} : {usual}\n    {field.metadata.get('help', '')}".rstrip()
 
 
 @cache

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import as_matrix
+from genesift.data.dataset import Dataset
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError
 from genesift.host import entry_point
@@ -37,17 +38,35 @@ def mutual_information(
     progress: Progress = silent,
     **binning: Any,
 ) -> np.ndarray | None:
-    """The features × features information in bits, after binning; the diagonal holds entropies.
+    """The mutual information of every pair of features, in bits, after binning.
 
-    With `out`, nothing is returned: the matrix goes to that HDF5 file one tile at a time, as the
-    dataset `information`, beside the names in `features`.
+    Parameters
+    ----------
+    X : Dataset, data frame, array or sparse matrix of shape (n_rows, n_features)
+        The values are taken as they are, and must have no gaps.
+    out : str or Path, optional
+        An HDF5 file that gets the matrix one tile at a time, as the dataset `information`, beside
+        the names in `features`.
+    device : {"auto", "cpu", "gpu"}
+    threads : int, optional
+        The most cores to use.
+    progress : callable, optional
+        As for `ifs`.
+    **binning
+        `binning`, `width` and `bins`, as for `mrmr`.
+
+    Returns
+    -------
+    ndarray of shape (n_features, n_features), or None with `out`
+        The diagonal holds entropies.
     """
     settings = Binning.of(binning)
     where = resolve_device(device)
     xp = namespace(where)
-    matrix, names = as_matrix(X)
+    matrix, names = (as_matrix(X.values)[0], X.names) if isinstance(X, Dataset) else as_matrix(X)
     n, side = len(names), _TILE[where]
-    with _in_memory(n) if out is None else _on_disk(Path(out), names, settings) as result:
+    path = None if out is None else Path(out).expanduser()
+    with _in_memory(n) if path is None else _on_disk(path, names, settings) as result:
         planes = settings.planes(matrix, np.arange(matrix.shape[0]), names, xp)
         fixed, columns = FixedPoint.fitting(planes, xp), xp.arange(n, dtype=xp.int64)
         spans = [slice(start, start + side) for start in range(0, n, side)]

@@ -1,12 +1,12 @@
 """mRMR as a scikit-learn transformer."""
 
-from dataclasses import field
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from genesift.data.estimating import DatasetSelector
+from genesift.options.base import option
 from genesift.options.data import Features
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import OnDevice
@@ -15,19 +15,34 @@ from genesift.ranking.mrmr import mrmr
 
 
 class MRMRSelector(DatasetSelector, BaseEstimator, OnDevice, MrmrOptions, Features):
-    """Keep the `top` features of the mRMR ranking. The options are those of `genesift.mrmr`.
+    """Keep the `top` features of the mRMR ranking.
 
-    As with scikit-learn's own selectors, the kept columns stay in the table's order. After
-    fitting, `ranking_` holds them best first, with their scores.
+    As with scikit-learn's own selectors, the kept columns stay in the table's order.
+
+    Attributes
+    ----------
+    ranking_ : Ranking
+        The kept columns, best first, with their scores.
     """
 
-    top: int | None = field(default=10, kw_only=False)
+    top: int | None = option(10, "How many features to keep; None for all.", positional=True)
 
     def __post_init__(self) -> None:
         """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Rank the columns of `X` for the classes `y`, which are as for `genesift.mrmr`."""
+        """Rank the columns.
+
+        Parameters
+        ----------
+        X : Dataset, data frame, array or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), optional
+            The classes. A `Dataset` brings its own.
+
+        Returns
+        -------
+        self
+        """
         data = for_ranking(*self._for_fit(X, y), (), self.keep, self.scale)
         self.ranking_ = mrmr(data, **self.get_params())
         self._chosen = data.positions[data.names.get_indexer(self.ranking_.features)]

@@ -83,6 +83,7 @@ class Sweep:
 
     @property
     def best_size(self) -> int:
+        """The winner's number of features."""
         return self.best.best_size
 
     @property
@@ -92,10 +93,12 @@ class Sweep:
 
     @property
     def estimate(self) -> float:
+        """The value of `corrected`."""
         return self.corrected.value
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The estimate's 95% interval."""
         return self.corrected.interval
 
     @property

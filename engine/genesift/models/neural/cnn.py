@@ -6,7 +6,7 @@ CPU. Two rearrangements make it fast:
 - A convolution and the pooling after it are one matrix product on patches (im2col). It has four
   times the filters, one set for each position in the pooling window, and the maximum follows.
 - The image is a grid of cells, each drawn as 4 × 4 pixels of one colour. Kernel weights that fall
-  on the same cell are summed, so the first layer table the cells and the image is never formed.
+  on the same cell are summed, so the first layer reads the cells and the image is never formed.
 """
 
 from functools import reduce
