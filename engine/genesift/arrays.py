@@ -46,8 +46,8 @@ class Labels:
 
 
 def is_sparse(values: object) -> bool:
+    """Whether this is one of SciPy's sparse matrices."""
     # Importing scipy.sparse would add a tenth to the time that a small table takes to rank.
-    """Whether this is one of SciPy's sparse matrices, found out without importing SciPy."""
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(values)
 
 

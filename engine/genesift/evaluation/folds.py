@@ -18,6 +18,8 @@ _MANY_GROUPS = 1000
 
 
 class Fold(NamedTuple):
+    """The positions of one split's training and test rows."""
+
     train: np.ndarray
     test: np.ndarray
 

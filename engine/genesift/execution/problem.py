@@ -86,6 +86,7 @@ class UnpreparedProblem(Problem):
 
 
 def require_memory(needed: int, purpose: str) -> None:
+    """Refuse work that needs more bytes than the process may still take."""
     if needed > (free := free_memory(np)):
         raise InputError(
             f"{purpose} would need {needed / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB "

@@ -29,6 +29,8 @@ log = Notices(__name__)
 
 @dataclass(frozen=True)
 class Memberships:
+    """Which genes belong to which terms."""
+
     members: sparse.csr_array
     """Genes × terms. No term is empty."""
     terms: pd.DataFrame
@@ -38,6 +40,7 @@ class Memberships:
 
 
 def read_annotations(files: Annotations) -> list[GeneSets]:
+    """The sets of each file: GO first, then KEGG, then the GMT files."""
     sets = [read_gmt(path) for path in files.gmt]
     if files.kegg:
         sets.insert(0, read_kegg(files.kegg, files.kegg_names))

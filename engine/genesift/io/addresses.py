@@ -50,6 +50,8 @@ _SPECIES = {
 
 @dataclass(frozen=True)
 class Remote:
+    """A public file: its address, the name that it is saved under, and its release."""
+
     url: str
     name: str
     release: str

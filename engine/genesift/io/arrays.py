@@ -71,6 +71,7 @@ def kind_of(path: Path) -> str | None:
 
 
 def require_version(path: Path, found: object, supported: int) -> None:
+    """Refuse a file whose format is newer than this release reads."""
     if found not in range(1, supported + 1):
         raise InputError(
             f"{path}: has format version {found}, but this release reads version {supported}; "

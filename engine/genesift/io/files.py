@@ -46,6 +46,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_json(content: Any, path: Path) -> None:
+    """Write `to_json(content)`, whole or not at all."""
     with replacing(path) as partial:
         partial.write_text(to_json(content) + "\n", encoding="utf-8")
 
@@ -60,6 +61,7 @@ def _plain(value: Any) -> Any:
 
 
 def file_hash(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

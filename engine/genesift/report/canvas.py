@@ -64,6 +64,8 @@ _STYLE = {
 
 @dataclass(frozen=True)
 class Picture:
+    """A rendered figure."""
+
     svg: bytes
     png: bytes
     inches: float
@@ -100,6 +102,7 @@ def panel(
 
 
 def add_legend(axes: Axes, entries: Iterable[tuple[Artist, str]], columns: int = 2) -> None:
+    """Put a legend under the plot, from pairs of an artist and its text."""
     handles, texts = zip(*entries, strict=True)
     axes.figure.legend(
         handles, texts, loc="lower center", ncols=columns, bbox_to_anchor=(0.5, 0.025)
@@ -107,6 +110,7 @@ def add_legend(axes: Axes, entries: Iterable[tuple[Artist, str]], columns: int =
 
 
 def colour(index: int) -> str:
+    """The colour of a series; they repeat after the last."""
     return COLOURS[index % len(COLOURS)]
 
 
@@ -146,6 +150,7 @@ def _lacks_glyphs(figure: Figure) -> bool:
 
 
 def render(name: str, axes: Axes) -> Picture:
+    """A figure as SVG and PNG. The SVG carries the mark of `name`."""
     figure, svg, png = axes.get_figure(), io.BytesIO(), io.BytesIO()
     assert isinstance(figure, Figure)
     with ignoring("Glyph .* missing|Matplotlib currently does not support"):

@@ -19,6 +19,7 @@ _TILE_INCHES = 0.9
 
 
 def cnn_page(folder: Path, summary: Summary) -> Page:
+    """The report's content for the heatmap study in `folder`."""
     models = summary["models"]
     predictions = read_predictions(folder, summary, summary["positive"])
     by_split = read_tsv(folder / "folds.tsv").groupby("model", sort=False)["balanced_acc"]

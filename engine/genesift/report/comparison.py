@@ -28,6 +28,8 @@ _ZOOM = 500
 
 @dataclass(frozen=True, eq=False)
 class Compared:
+    """One side of a comparison."""
+
     name: str
     summary: Summary
     ranking: pd.DataFrame

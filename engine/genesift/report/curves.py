@@ -76,6 +76,7 @@ def ifs_pass(curve: pd.DataFrame, summary: Summary, name: str, *, fine: bool) ->
 
 
 def jaccard_curve(curve: pd.DataFrame, title: str, *, logarithmic: bool) -> Axes:
+    """The overlap of two rankings' tops by size, beside that of random rankings."""
     axes = panel(title, legend_rows=1)
     dots = "." if len(curve) <= _MOST_DOTS else ""
     (found,) = axes.plot(curve["size"], curve["jaccard"], color=colour(0), marker=dots)

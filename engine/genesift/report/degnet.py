@@ -20,6 +20,7 @@ _SHOWN = 10
 
 
 def degnet_page(folder: Path, summary: Summary) -> Page:
+    """The report's content for the DEGnet study in `folder`."""
     models, genes = summary["models"], read_tsv(folder / "genes.tsv")
     genes["change"] = genes.filter(TOOLS).mean(axis=1)
     predictions = read_predictions(folder, summary, summary["positive"])

@@ -37,6 +37,7 @@ def read_tsv(path: Path, *, text: str | None = None) -> pd.DataFrame:
 
 
 def read_ranking(folder: Path) -> pd.DataFrame:
+    """The folder's ranking.tsv."""
     return read_tsv(folder / "ranking.tsv", text="category")
 
 
@@ -87,6 +88,7 @@ def _roc(inside: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def read_predictions(folder: Path, summary: Summary, positive: str | None) -> Predictions:
+    """Each model's held-out probabilities at its best size."""
     keys = {name: f"{name}/best" for name in summary["models"]}
     arrays, details = read_scores(folder, ["truth", *keys.values()])
     labels, names = details["classes"], class_names(summary)

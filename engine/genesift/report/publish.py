@@ -19,6 +19,8 @@ from genesift.results.folder import publishing
 
 @dataclass(frozen=True)
 class Page:
+    """A template, and all that goes into it or beside it."""
+
     template: str
     content: Mapping[str, Any]
     figures: Mapping[str, Axes]

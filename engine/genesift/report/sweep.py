@@ -19,6 +19,7 @@ MOST_CATEGORIES = 20
 
 
 def sweep_page(folder: Path, summary: Summary) -> Page:
+    """The report's content for the sweep in `folder`."""
     models, winner = summary["models"], summary["winner"]["model"]
     curve, rankers = read_curve(folder, summary), rankers_of(summary)
     used = {name: model.get("ranker", next(iter(rankers))) for name, model in models.items()}

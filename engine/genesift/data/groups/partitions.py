@@ -13,10 +13,12 @@ def partition(column: "pd.Series | np.ndarray", sort: bool = False) -> np.ndarra
 
 
 def count(codes: np.ndarray) -> int:
+    """The number of groups, for codes that run from 0 without gaps."""
     return int(codes.max()) + 1
 
 
 def has_repeats(codes: np.ndarray) -> bool:
+    """Whether any two rows share a group."""
     return count(codes) < len(codes)
 
 

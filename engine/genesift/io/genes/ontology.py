@@ -22,6 +22,8 @@ _NEEDED_LINE = re.compile(
 
 @dataclass(frozen=True)
 class Ontology:
+    """The Gene Ontology's terms, and which lie above which."""
+
     terms: pd.DataFrame
     """The current terms by id, with `name` and `category`."""
     ancestors: sparse.csr_array

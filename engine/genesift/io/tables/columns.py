@@ -14,6 +14,7 @@ _NUMBER_LIKE = r"[\s(<>~$€£−+-]*\d[\d\s\xa0\u202f.,']*(?:[eE][-+]?\d+)?[%)�
 
 
 def number_like(column: pd.Series) -> pd.Series:
+    """For each cell, whether its text looks like a number."""
     return column.astype(str).astype(object).str.fullmatch(_NUMBER_LIKE, na=False)
 
 

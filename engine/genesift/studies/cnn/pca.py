@@ -14,6 +14,8 @@ _NULL_VARIANCE = 1e-10
 
 @dataclass(frozen=True)
 class Components:
+    """The principal components of the training samples."""
+
     mean: np.ndarray
     loadings: np.ndarray
     """Components × features, as float32. Rows have unit length."""
