@@ -190,7 +190,9 @@ def as_labels(y: Any, n_rows: int) -> Labels:
         raise InputError(f"the labels hold only one class, {listing(classes)}; two are needed")
     if classes.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any():
         raise InputError(f"the labels are continuous ({listing(classes)}); classes are needed")
-    if len(classes) >= 10 and len(classes) > 0.6 * n_rows:
+    n_lone = np.count_nonzero(np.bincount(codes) == 1)
+    is_scattered = n_lone >= max(20, len(classes) / 3) and len(classes) > n_rows / 4
+    if is_scattered or (len(classes) >= 10 and len(classes) > 0.6 * n_rows):
         raise InputError(
             f"the labels take {len(classes):,} values in {n_rows:,} rows ({listing(classes, 3)}), "
             "as ids or measurements do; classes are needed"

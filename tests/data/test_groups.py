@@ -29,7 +29,9 @@ def test_a_name_is_enough(name):
     assert found.description == f"30 groups, by column {name!r}"
 
 
-@pytest.mark.parametrize(("n_subjects", "each", "noise"), [(30, 3, 2), (12, 2, 1.2), (20, 15, 1)])
+@pytest.mark.parametrize(
+    ("n_subjects", "each", "noise"), [(30, 3, 2), (12, 2, 1.2), (20, 15, 1), (8, 20, 1.5)]
+)
 def test_likeness_is_enough(n_subjects, each, noise):
     X, y, subjects = repeated(1, n_subjects, each, noise=noise)
     X[np.random.default_rng(0).random(X.shape) < 0.05] = np.nan
@@ -47,6 +49,21 @@ def test_stems_of_ids(form):
     ids = [form.format(s=s, i=i) for i, s in enumerate(subjects)]
     assert same_parts(find_groups(X, y, ids).subjects, subjects)
     assert find_groups(repeated(3, noise=100)[0], y, ids) is None
+
+
+@pytest.mark.parametrize("form", ["P{s:02}{i}", "{s:03}{i:02}"])
+def test_stems_with_no_mark(form):
+    X, y, subjects = repeated(2, noise=1.5)
+    visits = pd.Series(subjects).groupby(subjects).cumcount()
+    ids = [form.format(s=s, i=i) for s, i in zip(subjects, visits, strict=True)]
+    assert same_parts(find_groups(X, y, ids).subjects, subjects)
+
+
+def test_a_clustering_under_any_name_is_no_group():
+    rng = np.random.default_rng(0)
+    clusters = rng.integers(15, size=300)
+    X = rng.normal(rng.normal(0, 2, (15, 50))[clusters])
+    assert find_groups(X, np.arange(300) % 2, None, pd.DataFrame({"Gruppe": clusters})) is None
 
 
 def test_barcodes_and_copies_are_joined():
@@ -118,6 +135,7 @@ INDEPENDENT = {
     "rare binary": lambda rng, n: rng.random((n, 25)) < 0.05,
     "linked binary": flipped,
     "genotypes": lambda rng, n: rng.binomial(2, rng.uniform(0.02, 0.5, 60), (n, 60)),
+    "haplotypes": lambda rng, n: rng.integers(2, size=(8, 60))[rng.integers(8, size=(2, n))].sum(0),
     "shallow cells": lambda rng, n: rng.poisson(rng.lognormal(-3, 1.2, (n, 1)), (n, 300)),
     "heavy tails": lambda rng, n: rng.standard_cauchy((n, 6)),
     "one factor": lambda rng, n: rng.normal(size=(n, 1)) + rng.normal(0, 0.01, (n, 50)),

@@ -46,6 +46,7 @@ def of_counts(tmp_path_factory):
         lambda X: 2**X,
         lambda X: X * np.log10(2),
         lambda X: (X - X.mean()) / X.std(),
+        lambda X: X[["g0", "g1"]] * 0.6,
         lambda X: X.assign(g0=1000 * X["g0"]),
         lambda X: 2 ** X[["g0", "g1"]][:1],
     ],
@@ -100,8 +101,9 @@ def test_depth_changes_no_call(of_counts):
 
 def test_a_model_of_counts_needs_counts_and_their_depth(of_counts):
     X = counts(1)
-    with pytest.raises(InputError, match="look like logs"):
-        of_counts.predict(np.log2(1 + X))
+    for whole in (X, counts(1, depth=0.05)):
+        with pytest.raises(InputError, match="look like logs"):
+            of_counts.predict(np.log2(1 + whole).round(3))
     with pytest.raises(InputError, match="trained on counts"):
         of_counts.predict(X / np.random.default_rng(0).lognormal(0, 1, 80))
     with pytest.raises(InputError, match="depth over 80 columns"):

@@ -54,6 +54,17 @@ def accessions(rng):
     return shuffled(with_column(noise(rng), np.sort(rng.choice(10**6, N)), rng), rng)
 
 
+def sparse_counter(rng):
+    numbers = np.sort(rng.choice(999, N, replace=False))
+    return shuffled(with_column(noise(rng), numbers, rng), rng)
+
+
+def uneven_subjects(rng):
+    table = noise(rng).loc[np.arange(N).repeat(rng.integers(1, 8, N))]
+    table.iloc[:, :-1] += rng.normal(0, 0.8, (len(table), 30))
+    return shuffled(with_column(table, rng.choice(10**5, N)[table.index], rng), rng)
+
+
 def tube_numbers(rng):
     table = pd.DataFrame(rng.integers(0, 5000, (N, 6))).assign(label=np.arange(N) // 60)
     return shuffled(with_column(table, 7000 * table["label"] + 10 * np.arange(N), rng), rng)
@@ -85,12 +96,23 @@ def one_hot(rng):
 def shallow(rng):
     labels = rng.permutation(N) % 2
     values = counts(rng, np.where(labels, rng.uniform(0.1, 0.4), 1))
-    return with_column(pd.DataFrame(values).assign(label=labels), rng.integers(40, 70, N), rng)
+    return with_column(pd.DataFrame(values).assign(label=labels), rng.integers(20, 90, N), rng)
 
 
 @pytest.mark.parametrize(
     "disguise",
-    [counter, accessions, tube_numbers, pasted_twice, subjects, recoded, one_hot, shallow],
+    [
+        counter,
+        accessions,
+        tube_numbers,
+        pasted_twice,
+        subjects,
+        recoded,
+        one_hot,
+        shallow,
+        sparse_counter,
+        uneven_subjects,
+    ],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_disguised_noise_scores_chance_or_is_refused(disguise, seed):
@@ -157,6 +179,8 @@ DEPTHS = RNG.uniform(0.5, 2, 60)
         (counts(RNG, DEPTHS / 50, 2000), "counts"),
         (counts(RNG, DEPTHS, 30), "counts"),
         (counts(RNG, DEPTHS) / 4, "counts"),
+        (RNG.poisson(0.3 * np.outer(DEPTHS, np.ones(300))), "counts"),
+        (counts(RNG, DEPTHS / 50, 500) * RNG.uniform(0.8, 1.2, (60, 500)), "counts"),
         (np.log2(1 + counts(RNG, DEPTHS)), "log"),
         (np.rint(np.log2(1 + counts(RNG, 100 * DEPTHS))), "log"),
         (RNG.normal(size=(60, 200)), "log"),
@@ -174,6 +198,12 @@ def test_the_kind_of_values(values, scale):
     assert detect_scale(values.astype(float)) == scale
 
 
+def test_days_of_survival_are_no_classes():
+    rng = np.random.default_rng(0)
+    with pytest.raises(InputError, match="classes are needed"):
+        mrmr(rng.normal(size=(1000, 3)), rng.exponential(300, 1000).astype(int))
+
+
 def marker(rng, y):
     return np.column_stack([5 * y + rng.random(N), rng.normal(size=(N, 20))])
 
@@ -185,6 +215,7 @@ def marker(rng, y):
         lambda rng, y: rng.binomial(2, 0.3, (N, 300)),
         lambda rng, y: rng.integers(2, size=(N, 6)),
         lambda rng, y: np.column_stack([rng.integers(20, 90, N), rng.normal(size=(N, 20))]),
+        lambda rng, y: np.column_stack([rng.normal(3300, 900, N).round(), rng.random((N, 20))]),
         lambda rng, y: rng.normal(size=(N, 40)).argsort(axis=0),
         lambda rng, y: counts(rng, np.ones(N), 3000),
     ],

@@ -10,13 +10,15 @@ _FALSE_ALARM = 1e-3
 """The chance, over a whole table, that measurements look like a counter by accident."""
 
 
-def find_counters(values: Matrix) -> np.ndarray:
+def find_counters(values: Matrix, codes: np.ndarray | None = None) -> np.ndarray:
     """Find the columns of whole numbers that behave as counters and ids do.
 
     Parameters
     ----------
     values : matrix of shape (n_samples, n_features)
         May hold NaN.
+    codes : ndarray of shape (n_samples,), optional
+        Each row's class.
 
     Returns
     -------
@@ -38,16 +40,41 @@ def find_counters(values: Matrix) -> np.ndarray:
         surprise = np.where(columns < 2, 0, log(len(columns))) - log(_FALSE_ALARM)
         is_apart = (columns == 0) | (len(columns) < n_columns / 2)
         for span, cells in column_blocks(chosen):
-            verdicts[span] = _judge(cells, surprise[span], is_apart[span], stands_out)
+            verdicts[span] = _judge(cells, surprise[span], is_apart[span])
+            if stands_out:
+                verdicts[span] |= [_is_serial(column, codes) for column in cells.T]
     counters = columns[verdicts]
     # In a table of ranks, every column looks like this.
     is_common = len(counters) == n_columns or len(counters) > max(5, 0.2 * n_columns)
     return counters[:0] if is_common else counters
 
 
-def _judge(
-    cells: np.ndarray, surprise: np.ndarray, is_apart: np.ndarray, stands_out: bool
-) -> np.ndarray:
+def _is_serial(column: np.ndarray, codes: np.ndarray | None) -> bool:
+    """Whether whole numbers among other values were handed out, and not measured.
+
+    Such numbers hardly repeat. They spread evenly, where measurements thin out to either side,
+    or they were handed out class by class.
+    """
+    order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+    numbers = column[order]
+    if len(order) < max(10, 0.8 * len(column)) or numbers[0] < 0 or (numbers % 1).any():
+        return False
+    steps = np.diff(numbers)
+    if np.count_nonzero(steps) + 1 < 0.95 * len(order) or numbers[-1] >= 1e19:
+        return False
+    first, third = np.quantile(numbers, [0.25, 0.75])
+    is_even = third - first >= 0.42 * (numbers[-1] - numbers[0])
+    if codes is None:
+        return bool(is_even and numbers[-1] >= 1000)
+    borders = np.flatnonzero(np.diff(codes[order]))
+    is_by_class = 0 < len(borders) <= codes.max()
+    if numbers[-1] >= 1000:
+        return bool(is_even or is_by_class)
+    # A perfect marker leaves room between the classes.
+    return bool(is_by_class and steps.all() and steps[borders].max() <= 5 * steps.mean())
+
+
+def _judge(cells: np.ndarray, surprise: np.ndarray, is_apart: np.ndarray) -> np.ndarray:
     """Which columns are counters. `surprise` is in nats."""
     columns = np.ascontiguousarray(cells.T)
     ordered = np.sort(columns, axis=1)
@@ -64,7 +91,6 @@ def _judge(
     steps = np.diff(ordered, axis=1)
     n_usual = np.count_nonzero(steps == quantiles(steps.T, [0.5]).T, axis=1)
     is_stepped = is_distinct & (n_usual >= 0.7 * n_known) & (n_usual > surprise + 3)
-    is_serial = (n_distinct >= 0.95 * n_known) & (n_known >= 10) & (greatest >= 1000) & stands_out
 
     rises = np.count_nonzero(columns[:, 1:] > columns[:, :-1], axis=1)
     falls = np.count_nonzero(columns[:, 1:] < columns[:, :-1], axis=1)
@@ -76,4 +102,4 @@ def _judge(
     # Subjects that are numbered as they come, each with a few rows.
     is_numbered = ((least <= 1) | (least >= 100)) & (density >= 0.6) & (n_distinct >= 12)
     is_subject = is_numbered & (back == 0) & is_apart
-    return is_possible & (is_packed | is_stepped | is_serial | is_running | is_subject)
+    return is_possible & (is_packed | is_stepped | is_running | is_subject)

@@ -13,7 +13,7 @@ def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.nd
     """Find the columns that cannot be counts.
 
     They hold negative values, or fractions among whole counts; or they vary less than reads at
-    these depths must.
+    these depths must, or stay level as the depth changes.
 
     Parameters
     ----------
@@ -39,6 +39,7 @@ def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.nd
         cells = np.where(np.isnan(block), mean, block)
         is_steady = cells.var(axis=0) < least * (mean + depth_spread * mean**2)
         is_steady |= (cells.max(axis=0) == 1) & (len(rows) * mean**2 > 10)
+        is_steady |= _ignore_depth(cells, totals)
         is_steady[is_steady] = ~_follow_depth(cells[:, is_steady], totals, members)
         odd[:, span] = is_steady, (np.floor(block) < block).any(axis=0)
     # A gene that is up in the shallower class is steady too, but genes are mostly numbered.
@@ -50,6 +51,15 @@ def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.nd
         return is_covariate | (np.fmin.reduce(values, axis=0) < 0)
     is_covariate[values.indices[values.data < 0]] = True
     return is_covariate
+
+
+def _ignore_depth(cells: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Which columns have a slope on the depth that could be 0, and is far from the 1 of reads."""
+    depths = totals / max(totals.mean(), 1e-30) - 1
+    shares = cells / np.maximum(cells.mean(axis=0), 1e-30) - 1
+    length = max(float(np.linalg.norm(depths)), 1e-9)
+    slopes, errors = depths @ shares / length**2, shares.std(axis=0) / length
+    return (np.abs(slopes) < 3 * errors) & (slopes < 1 - 3.5 * errors) & (cells.min(axis=0) > 0)
 
 
 def _follow_depth(cells: np.ndarray, totals: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -95,10 +95,9 @@ def interpret(
         # A second column of classes would give the answer away.
         others = [find_name(name, draft.names) for name in LABEL_NAMES]
         _set_aside(draft, np.flatnonzero(draft.names.isin(others)), kept, "another label")
-    if len(draft.names) and not encoded:
-        _set_aside(draft, find_counters(draft.values), kept, IDS)
-
     codes = _classes(draft, roles.label) if training and roles.label is not None else None
+    if len(draft.names) and not encoded:
+        _set_aside(draft, find_counters(draft.values, codes), kept, IDS)
     if codes is not None and len(draft.names) and not encoded:
         subjects = subject_columns(draft.values, codes, draft.names)
         _set_aside(draft, np.array(subjects, int), kept, IDS)

@@ -52,8 +52,12 @@ def looks_logged(values: Matrix) -> bool:
     cells = _sample(values)
     if not cells.size or np.mean(cells < 0) > 0.01:
         return bool(cells.size)
-    if np.nanmax(cells) > LARGEST_LOG or np.nanmean(whole_share(cells)) > 0.2:
+    if np.nanmax(cells) > LARGEST_LOG:
         return False
+    # In log2(1 + count), a single read is still whole.
+    if np.nanmean(whole_share(cells)) > 0.2:
+        counts = 2 ** cells[(cells % 1 > 0) & (cells < 6)]
+        return bool(counts.size and np.mean(np.abs(counts - np.rint(counts)) < 0.1) > 0.6)
     # Counts that were scaled stay multiples of what became of a single read.
     units = np.where(cells > 0, cells, np.inf).min(axis=1, keepdims=True)
     multiples = (cells / units)[cells > 1.01 * units]
@@ -79,8 +83,9 @@ def _is_bounded(cells: np.ndarray) -> bool:
     """Genotypes, ratings and pixels share a ceiling, where counts thin out towards the top."""
     tops = np.nanmax(cells, axis=0)
     ceiling = np.quantile(tops, 0.9, method="lower")
-    reaching, passing = np.mean(tops == ceiling), np.mean(tops > ceiling)
-    return bool(reaching >= max(0.2, 5 * passing) or tops.max() in (1, 2))
+    is_shared = np.mean(tops == ceiling) >= max(0.2, 5 * np.mean(tops > ceiling))
+    is_tapering = ceiling > 1 and np.count_nonzero(tops == ceiling + 1) > max(2, 0.01 * len(tops))
+    return bool((is_shared and not is_tapering) or tops.max() in (1, 2))
 
 
 def _are_counts(cells: np.ndarray, is_large: bool) -> bool:
@@ -90,10 +95,13 @@ def _are_counts(cells: np.ndarray, is_large: bool) -> bool:
         return False
     means, is_wide = np.nanmean(cells, axis=0), cells.shape[1] >= _WIDE
     if np.mean(shares >= 0.1) < 0.5 or np.mean(positive == np.rint(positive)) < 0.2:
-        # With next to no whole numbers left, estimated counts still reach down to a read or two,
-        # unlike intensities, and are seldom a sliver of one, unlike FPKM; scores are mostly zero.
-        is_floored = np.mean(cells < 2) > 0.005 and np.mean(positive < 0.2) < 0.1
-        is_floored &= np.mean(cells == 0) < 0.6
+        # With next to no whole numbers left, estimated counts still reach down to a few reads,
+        # unlike intensities, and are seldom a sliver of one, unlike FPKM.
+        is_floored = np.mean(cells < 10) > 0.005 and np.mean(positive < 0.2) < 0.1
+        if np.mean(cells == 0) >= 0.6:
+            # Scores are mostly zero too, but do not gather around a single read.
+            is_single = np.mean(np.abs(positive - 1) < 0.25) > 0.25 > 2 * np.mean(positive < 0.6)
+            return bool(is_wide and is_single and _share_a_depth(cells, means))
         return bool(is_wide and is_floored and is_large and _share_a_depth(cells, means))
     # Counts vary at least as Poisson's law has it. Rounded logs vary far less.
     frequent = means >= 3
@@ -110,4 +118,5 @@ def _share_a_depth(cells: np.ndarray, means: np.ndarray) -> bool:
     larger = np.argsort(means)[len(means) // 2 :]
     logs = np.nan_to_num(np.log1p(cells[:, larger]) - np.log1p(means[larger]))
     first, second = logs[:, ::2].mean(axis=1), logs[:, 1::2].mean(axis=1)
-    return bool(np.std(first + second) > max(0.2, 2 * np.std(first - second)))
+    least = 0.2 * min(1, 2 * np.nanmean(means[larger] / (1 + means[larger])))
+    return bool(np.std(first + second) > max(least, 2 * np.std(first - second)))

@@ -13,6 +13,8 @@ from genesift.arrays import quantiles
 from genesift.data.kinds import whole_share
 
 _FEWEST_VALUES = 5
+_QUARTILE = 0.67
+"""Of a normal distribution, in standard deviations."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ class Profile:
         """
         cells = _non_zero(cells)
         counts = np.count_nonzero(~np.isnan(cells), axis=0)
-        first, middle, last = quantiles(cells, [0, 0.5, 1])
+        first, lower, middle, upper, last = quantiles(cells, [0, 0.25, 0.5, 0.75, 1])
         # A placeholder in a column that is not used is no evidence.
         is_judged = (counts > 0) & ~np.isnan(self.low) & (is_used | (counts == 1) | (first < last))
         if not is_judged.any():
@@ -99,12 +101,17 @@ class Profile:
         reach = (0.5 if self.changes_kind(raw) else 1.65) + 2.6 / np.sqrt(counts)
         reach *= np.maximum(self.spread, np.maximum(floor, (self.spread == 0) * extent))
         is_off = (middle < self.low - reach) | (middle > self.high + reach)
+        # In a mixed cohort, the median can lie within the training range though a class has left.
+        wider = reach + _QUARTILE * self.spread
+        is_off |= (counts >= 12) & ((lower < self.low - wider) | (upper > self.high + wider))
         is_off |= quantiles(np.abs(cells), [0.5])[0] < 0.2 * self.small
         margin = (extent + floor) * np.maximum(1, _FEWEST_VALUES / counts)
         is_far = (middle < self.least - margin) | (middle > self.greatest + margin)
         is_off, is_far = is_judged & (is_off | is_far), is_judged & is_far & is_used
 
-        has_evidence = is_judged.sum() >= 5 and counts[is_judged].sum() >= 20
+        has_evidence = counts[is_judged].sum() >= 20 and (
+            is_judged.sum() >= 5 or is_off.sum() == is_judged.sum()
+        )
         needed = np.count_nonzero(is_judged & is_used) * (0.1 if len(cells) >= 5 else 0.5)
         if has_evidence and is_off.sum() > is_judged.sum() / 2:
             found = is_off

@@ -1,7 +1,6 @@
 """The options of a sweep."""
 
 from collections.abc import Callable
-from dataclasses import MISSING
 from pathlib import Path
 from typing import Any, Literal
 
@@ -86,9 +85,9 @@ class SweepPlan(Search):
     """A sweep as the command line and configs give it, with models and rankers by name."""
 
     models: tuple[str, ...] = option(
-        MISSING,
+        ("forest",),
         "lstm, mlp, forest, tree, knn, svm, logistic, bayes, cuml-forest or cuml-svm; "
-        "may be repeated.",
+        "may be repeated.  [default: forest]",
         flag="--model",
         metavar="NAME",
     )

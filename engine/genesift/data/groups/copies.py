@@ -9,6 +9,7 @@ from genesift.data.groups.sketch import Sketch, spread_over
 
 _RARE_VALUE = 0.1
 _COMMON = 0.2
+_MIXED = 0.25
 
 
 def find_copies(sketch: Sketch, has_subjects: bool) -> np.ndarray:
@@ -17,6 +18,9 @@ def find_copies(sketch: Sketch, has_subjects: bool) -> np.ndarray:
     if sketch.raw.shape[1] and len(copies) >= 8:
         near = near_copies(sketch, copies, has_subjects)
         copies = partitions.joined(copies, near) if partitions.has_repeats(near) else copies
+    # Linked genotypes make equal rows too, but unlike a pasted row's their classes differ.
+    if partitions.mixed_share(copies, sketch.codes) > _MIXED and sketch.has_few_states:
+        return np.arange(len(copies))
     # Enrichment scores are mostly zero, and distinct genes with the same partners share theirs.
     sample = np.nan_to_num(sketch.sample)
     if 2 * np.count_nonzero(sample) < sample.size and (sample % 1).any():

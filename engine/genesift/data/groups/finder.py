@@ -131,7 +131,7 @@ def _candidates(ids: Any, notes: pd.DataFrame | None) -> Iterator[_Candidate]:
         if is_named or is_text:
             text = column.astype(str).str.strip()
             column = text.mask(column.isna() | (text == ""))
-        yield _Candidate(partitions.partition(column, sort=is_named), _column(name), name, is_named)
+        yield _Candidate(partitions.partition(column, sort=True), _column(name), name, is_named)
         if is_text and 2 * column.nunique() > len(column):
             yield from _parts(column, _column(name))
 
@@ -143,7 +143,8 @@ def _parts(text: pd.Series, place: str) -> Iterator[_Candidate]:
         )
         return
     for stem in stems(text):
-        yield _Candidate(partitions.partition(stem.mask(stem == "")), f"the stems of {place}")
+        codes = partitions.partition(stem.mask(stem == ""), sort=True)
+        yield _Candidate(codes, f"the stems of {place}")
 
 
 def _counts(candidate: _Candidate, known: np.ndarray, sketch: Sketch) -> bool:

@@ -74,3 +74,9 @@ def stems(ids: pd.Series) -> Iterator[pd.Series]:
         if cut.nunique() > 2 and not is_shared and not any(map(cut.equals, seen)):
             seen.append(cut)
             yield ids.str.replace(pattern, kept, regex=True)
+    # P071 and P072 have no mark. Running numbers end in all ten digits, and replicates in few.
+    for width in (1, 2):
+        cut, n_endings = sample.str[:-width], sample.str[-width:].nunique()
+        is_few = 1 < n_endings <= min(len(sample) / 6, 9 if width == 1 else 30)
+        if is_few and not any(map(cut.equals, seen)):
+            yield ids.str[:-width]

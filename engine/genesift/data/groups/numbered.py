@@ -48,7 +48,7 @@ def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> 
             continue
         if position in named:
             is_subject = partitions.count(parts) > 2 and not partitions.is_nested(codes, parts)
-        elif is_subject := width > 1 and _is_laid_out_as_ids(column, parts, codes):
+        elif is_subject := width > 1 and _is_laid_out_as_ids(parts, codes):
             others = np.setdiff1d(spread_over(width, 256), [position])
             sketch = Sketch(values[:, others], codes)
             is_subject = are_alike(parts, np.arange(len(parts)), sketch)
@@ -57,13 +57,11 @@ def subject_columns(values: Matrix, codes: np.ndarray, names: Sequence[Any]) -> 
     return found
 
 
-def _is_laid_out_as_ids(column: np.ndarray, parts: np.ndarray, codes: np.ndarray) -> bool:
-    """Many numbers, each as frequent as the others; or each of one class, in runs or gapless."""
+def _is_laid_out_as_ids(parts: np.ndarray, codes: np.ndarray) -> bool:
+    """Many numbers, each as frequent as the others; or each of one class."""
     sizes = np.bincount(parts)
-    if len(sizes) < MANY or np.median(sizes) < 2:
+    if len(sizes) < MANY or sizes.mean() < 1.25:
         return False
-    if np.mean(sizes == np.median(sizes)) >= 0.9 and np.median(sizes) <= len(sizes):
+    if np.mean(sizes == np.median(sizes)) >= 0.9 and 2 <= np.median(sizes) <= len(sizes):
         return True
-    is_in_runs = np.count_nonzero(np.diff(parts)) < len(sizes)
-    is_gapless = np.nanmax(column) - np.nanmin(column) < 1.1 * len(sizes)
-    return bool(is_in_runs or is_gapless) and partitions.is_nested(parts, codes)
+    return partitions.is_nested(parts, codes)

@@ -49,6 +49,12 @@ def joined(codes: np.ndarray, other: np.ndarray) -> np.ndarray:
     return linked(codes, np.arange(len(codes)), first_rows(other)[other])
 
 
+def mixed_share(codes: np.ndarray, classes: np.ndarray) -> float:
+    """Of the parts with several rows, the share that hold several classes."""
+    is_mixed = np.bincount(codes, classes[first_rows(codes)][codes] != classes) > 0
+    return float(is_mixed.sum() / max(np.count_nonzero(np.bincount(codes) > 1), 1))
+
+
 def is_nested(codes: np.ndarray, outer: np.ndarray) -> bool:
     """Whether each part lies inside one part of `outer`."""
     return bool((outer[first_rows(codes)][codes] == outer).all())

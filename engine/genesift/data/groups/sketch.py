@@ -41,6 +41,12 @@ class Sketch:
             return take_columns(self.values[rows], self._screened)
         return self.values[np.ix_(rows, self._screened)]
 
+    @property
+    def has_few_states(self) -> bool:
+        """Whether the usual column takes three values at most, as a genotype does."""
+        rises = np.diff(np.sort(self.sample, axis=0), axis=0) > 0
+        return bool(np.median(rises.sum(axis=0)) < 3)
+
     @cached_property
     def _screened(self) -> np.ndarray:
         if not is_sparse(self.values):
