@@ -46,7 +46,7 @@ def of_counts(tmp_path_factory):
         lambda X: 2**X,
         lambda X: X * np.log10(2),
         lambda X: (X - X.mean()) / X.std(),
-        lambda X: X[["g0", "g1"]] * 0.6,
+        lambda X: X[["g0", "g1"]] * 0.5,
         lambda X: X.assign(g0=1000 * X["g0"]),
         lambda X: 2 ** X[["g0", "g1"]][:1],
     ],

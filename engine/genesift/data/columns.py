@@ -45,7 +45,7 @@ def split_table(
     is_feature = ~has_role & ~is_id
     is_text = np.array([kind.kind not in "biuf" for kind in table.dtypes.tolist()], bool)
     converted: dict[int, np.ndarray | None] = {}
-    for column in np.flatnonzero(is_feature & is_text):
+    for column in np.flatnonzero(is_feature & is_text).tolist():
         try:
             converted[column] = as_numbers(table.iloc[:, column])
         except InputError as error:

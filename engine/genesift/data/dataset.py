@@ -127,7 +127,7 @@ class Dataset:
         known, found = self.names.append(sources) if len(sources) else self.names, []
         for column in (column_at(column, self.columns) for column in columns):
             name = find_name(column, known)
-            own = [key for key, (source, _) in self.indicators.items() if source == name]
+            own: list[Any] = [key for key, (source, _) in self.indicators.items() if source == name]
             found += own or [column if name is None else name]
         return found
 

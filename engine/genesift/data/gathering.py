@@ -87,8 +87,8 @@ class Wanted:
         # What was set aside as text or as a counter may be a feature to this model.
         notes = data.samples.rename(columns=str)
         sources = self.names.map(lambda name: str(self.indicators.get(name, [name])[0]))
-        extra = []
-        for place in np.flatnonzero((found < 0) & sources.isin(notes.columns)):
+        extra: list[np.ndarray] = []
+        for place in np.flatnonzero((found < 0) & sources.isin(notes.columns)).tolist():
             if (column := self._from_notes(notes[sources[place]], place)) is not None:
                 found[place] = len(data.names) + len(extra)
                 extra.append(column)

@@ -84,7 +84,7 @@ class Intake:
         -------
         Intake
         """
-        depth = preparation and preparation.depth
+        depth = preparation.depth if preparation else None
         others = np.delete(np.arange(len(data.names)), used)
         others = others[depth.weights[others] > 0] if depth else others
         witnesses = spaced(len(others), _PROFILED)

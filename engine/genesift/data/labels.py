@@ -109,7 +109,7 @@ def label_copies(values: Matrix, codes: np.ndarray) -> tuple[np.ndarray, np.ndar
 
     ordered = np.sort(dense(values[spaced(len(codes), 50)]), axis=0)
     n_states = 1 + (ordered[1:] > ordered[:-1]).sum(axis=0)
-    n_coarse = max(1, np.count_nonzero(n_states <= max(len(members), 3)))
+    n_coarse = max(1, int(np.sum(n_states <= max(len(members), 3))))
     orders = lgamma(len(codes) + 1) - sum(lgamma(len(rows) + 1) for rows in members)
     if orders - lgamma(len(members) + 1) < np.log(20 * n_coarse):
         return suspects[:0], suspects[:0]

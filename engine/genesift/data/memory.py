@@ -135,8 +135,11 @@ def from_expression(
     if isinstance(expression, Dataset):
         if samples is not None:
             raise InputError("a Dataset has its own samples; pass their table to genesift.read")
-        options = {"groups": meaning.groups, "scale": meaning.scale, "keep": meaning.keep}
-        return as_dataset(expression, meaning.label, **options) if training else expression
+        if not training:
+            return expression
+        return as_dataset(
+            expression, meaning.label, groups=meaning.groups, scale=meaning.scale, keep=meaning.keep
+        )
     expression = from_device(expression)
     if not isinstance(expression, pd.DataFrame) or expression.empty:
         raise InputError("expected a data frame of genes × samples")

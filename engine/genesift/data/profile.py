@@ -55,7 +55,7 @@ class Profile:
         is_known = np.count_nonzero(~np.isnan(cells), axis=0) >= _FEWEST_VALUES
         low, high = np.fmin.reduce(middle), np.fmax.reduce(middle)
         rows = least, greatest, low, high, spread, np.fmin.reduce(magnitudes)
-        return cls(*np.where(is_known, rows, np.nan), whole_share(raw))
+        return cls(*np.vstack([np.where(is_known, rows, np.nan), whole_share(raw)]))
 
     def of(self, columns: np.ndarray) -> "Profile":
         """The entries of these columns."""

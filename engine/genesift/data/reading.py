@@ -72,7 +72,7 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
         known = np.ones(len(rows), bool) if label is None else read_classes(rows[label]).notna()
         if not known.any():
             raise InputError(f"{path}: no row has a {label!r}; if it holds genes, encode --labels")
-        unlabelled[0] = np.count_nonzero(~known)
+        unlabelled[0] = int(np.sum(~known))
         return np.asarray(known)
 
     source = read_source(
@@ -84,7 +84,7 @@ def read_dataset(path: Path, columns: Columns, *, labelled: bool | None = True) 
         labels=[name for name in (columns.label, columns.groups) if name is not None],
         keep_rows=has_label if training and columns.samples is None else None,
     )
-    return dataset_of(source, columns, path, labelled=labelled, n_unread=int(unlabelled[0]))
+    return dataset_of(source, columns, path, labelled=labelled, n_unread=unlabelled[0])
 
 
 def dataset_of(
@@ -145,6 +145,7 @@ def _from_table(
 
 
 def _from_matrix(source: Source, meaning: Columns, labelled: bool | None) -> tuple[Draft, Roles]:
+    assert source.values is not None
     draft = Draft.of(source.values, source.features, source.rows)
     if 0 in source.values.shape:
         raise InputError(f"is empty: its shape is {source.values.shape}")

@@ -60,4 +60,4 @@ def _trials(scorer: Scorer, units: np.ndarray) -> float:
         return max(inside if scorer.name == "sn" else counts.sum() - inside, 1)
     if scorer.name in ("youden", "auc", "macro_f1", "sn"):
         return np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum()
-    return counts.sum()
+    return float(counts.sum())

@@ -17,19 +17,19 @@ def _likeness_needed(codes: np.ndarray, classes: np.ndarray) -> float:
     Parts of one size come from a design, and parts of one class are those that leak.
     """
     sizes = np.bincount(codes)
-    typical = (sizes @ sizes) / len(codes)
+    typical = float(sizes @ sizes) / len(codes)
     is_pure = partitions.mixed_share(codes, classes) <= 0.1
     is_even = np.mean(sizes == np.median(sizes)) >= 0.8
     if len(sizes) < 4:
         return np.inf
     if typical <= min(5, len(sizes) / 2):
         return 0.03 if is_pure else 0.1
-    if is_pure and is_even and len(sizes) >= 3 * (classes.max() + 1):
+    if is_pure and is_even and len(sizes) >= min(MANY, 4 * (classes.max() + 1)):
         return 0.1
     if not (is_pure or is_even or typical <= 5 or len(sizes) >= 5 * MANY):
         return np.inf
     if len(sizes) < MANY and typical > len(sizes):
-        return 0.6 if len(sizes) > 4 and typical <= 2 * MANY else np.inf
+        return 0.8 if len(sizes) > 4 and typical <= 2 * MANY else np.inf
     return 0.25 if is_pure or len(sizes) >= max(MANY, typical) else 0.6
 
 
