@@ -8,12 +8,14 @@ import pandas as pd
 
 from genesift.arrays import Matrix, column_blocks, is_sparse, spaced
 
+_END = 3
+
 
 def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.ndarray:
     """Find the columns that cannot be counts.
 
     They hold negative values, or fractions among whole counts; or they vary less than reads at
-    these depths must, or stay level as the depth changes.
+    these depths must; or they are not named as the genes are, and stay level as the depth changes.
 
     Parameters
     ----------
@@ -33,13 +35,14 @@ def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.nd
     depth_spread = totals.var() / max(totals.mean() ** 2, 1e-30)
     # Five deviations into the lower tail of chi-squared, by Wilson and Hilferty's cube.
     least = min(0.4, max(0, 1 - 5 * np.sqrt(2 / (9 * len(rows)))) ** 3)
+    is_unlike = _unlike_genes(names)
     odd = np.zeros((2, len(names)), bool)
     for span, block in column_blocks(sample):
         mean = np.nansum(block, axis=0, dtype=float) / np.maximum((~np.isnan(block)).sum(axis=0), 1)
         cells = np.where(np.isnan(block), mean, block)
         is_steady = cells.var(axis=0) < least * (mean + depth_spread * mean**2)
         is_steady |= (cells.max(axis=0) == 1) & (len(rows) * mean**2 > 10)
-        is_steady |= _ignore_depth(cells, totals)
+        is_steady |= is_unlike[span] & _ignore_depth(cells, totals)
         is_steady[is_steady] = ~_follow_depth(cells[:, is_steady], totals, members)
         odd[:, span] = is_steady, (np.floor(block) < block).any(axis=0)
     # A gene that is up in the shallower class is steady too, but genes are mostly numbered.
@@ -51,6 +54,18 @@ def find_covariates(values: Matrix, codes: np.ndarray, names: pd.Index) -> np.nd
         return is_covariate | (np.fmin.reduce(values, axis=0) < 0)
     is_covariate[values.indices[values.data < 0]] = True
     return is_covariate
+
+
+def _unlike_genes(names: pd.Index) -> np.ndarray:
+    """Which names have no digit, and either a style that is rare here or a place at one end."""
+    if names.dtype.kind in "iu":
+        return np.abs(np.arange(len(names)) - (len(names) - 1) / 2) > len(names) / 2 - _END
+    text = names.to_flat_index().astype(str)
+    is_word = ~np.asarray(text.str.contains(r"\d"))
+    styles = 2 * np.asarray(text.str.isupper()) + np.asarray(text.str.islower())
+    is_rare = np.bincount(styles[is_word], minlength=3)[styles] < 0.03 * len(names)
+    is_rare[:_END] = is_rare[-_END:] = True
+    return is_word & is_rare
 
 
 def _ignore_depth(cells: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Distribution:
         """From some training rows, with their classes, and the `counts` of the classes in all."""
         members = [codes == code for code in range(len(counts))]
         points = [
-            np.array([quantiles(cells[rows], _LEVELS) for rows in members])
+            np.array([quantiles(cells[rows], _LEVELS.tolist()) for rows in members])
             for _, cells in column_blocks(values)
         ]
         filled = np.nan_to_num(np.concatenate(points, axis=2))
