@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache, partial
 from importlib.util import find_spec
+from itertools import count
 from threading import Lock
 from typing import Any
 
@@ -19,7 +20,10 @@ log = Notices(__name__)
 
 _PROGRAMS_IN_MEMORY = 8
 """Each holds about 17 MB and several hundred memory maps."""
+_PROGRAMS_BETWEEN_CLEARINGS = 64
+"""JAX keeps the traces of its own functions for every shape, about 0.5 MB for each program."""
 _DISK_BYTES = 2**29
+_n_made = count(1)
 _lock = Lock()
 
 
@@ -85,6 +89,8 @@ def run(function: Callable[..., Any], settings: Hashable, arrays: Any, device: D
 @lru_cache(_PROGRAMS_IN_MEMORY)
 def _program(function: Callable[..., Any], settings: Hashable, signature: Hashable) -> Any:
     """A function of its own for each signature: JAX keeps a program while its function lives."""
+    if next(_n_made) % _PROGRAMS_BETWEEN_CLEARINGS == 0:
+        jax.clear_caches()
     return jax.jit(partial(function, settings))
 
 
