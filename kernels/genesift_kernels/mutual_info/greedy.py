@@ -6,6 +6,7 @@ from math import isqrt
 from types import ModuleType
 
 from genesift_kernels.device import Array, array_module, on_gpu
+from genesift_kernels.mutual_info import few_rows
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 LONGEST_SHORTLIST = 1024
@@ -22,6 +23,15 @@ def information(left: Planes, i: Array, right: Planes, j: Array, fixed: FixedPoi
     out = xp.zeros((len(i), len(j)), xp.int64)
     _kernels(out).information(left, i, right, j, fixed, out)
     return out
+
+
+def _add_information(
+    planes: Planes, columns: Array, chosen: Array, fixed: FixedPoint, sums: Array
+) -> None:
+    if few_rows.suit(planes):
+        few_rows.add_information(planes, columns, chosen, fixed, sums)
+    else:
+        _kernels(sums).information(planes, columns, planes, chosen, fixed, sums.reshape(-1, 1))
 
 
 def _scores(relevance: Array, redundancy: Array, n_chosen: int, offset: int) -> Array:
@@ -59,7 +69,10 @@ def select(
     columns, relevance = columns[by_relevance], relevance[by_relevance]
     redundancy = xp.zeros_like(relevance)
     if len(given):
-        kernels.information(features, columns, features, given, fixed, redundancy.reshape(-1, 1))
+        _add_information(features, columns, given, fixed, redundancy)
+    if few_rows.suit(features) and len(columns) <= few_rows.MOST_COLUMNS and not offset:
+        yield few_rows.order(features, columns, relevance, redundancy, len(given), top, fixed)
+        return
 
     n_chosen, steps = len(given), 1
     top += n_chosen
@@ -89,6 +102,4 @@ def select(
             unpicked[where] = False
             rest = xp.flatnonzero(unpicked)
             columns, relevance, redundancy = columns[rest], relevance[rest], redundancy[rest]
-            kernels.information(
-                features, columns, features, chosen, fixed, redundancy.reshape(-1, 1)
-            )
+            _add_information(features, columns, chosen, fixed, redundancy)
