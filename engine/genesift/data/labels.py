@@ -21,6 +21,8 @@ def find_name(name: object, names: pd.Index) -> object | None:
     """The spelling that `names` has for `name`: letter case, spaces and underscores aside."""
     if name in names:
         return name
+    if names.dtype.kind in "iu" and any(map(str.isalpha, str(name))):
+        return None
     words = map(re.escape, re.split(r"[\s_.-]+", str(name).strip()))
     pattern = re.compile(r"\s*" + r"[\W_]+".join(words) + r"\s*", re.IGNORECASE)
     alike = [own for own in names.tolist() if pattern.fullmatch(str(own))]

@@ -36,7 +36,9 @@ def names_subjects(column: object) -> bool:
 
 def subject_positions(columns: Sequence[object]) -> list[int]:
     """The positions of the `columns` whose names say that they hold subjects."""
-    names = pd.Index(columns).to_flat_index().astype(str)
+    if (names := pd.Index(columns)).dtype.kind in "iu":
+        return []
+    names = names.to_flat_index().astype(str)
     # Probes and genes are mostly numbered, which spares a wide table the slower test.
     unnumbered = np.flatnonzero(~names.str.contains(r"\d"))
     return [
