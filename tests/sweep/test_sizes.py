@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
+from genesift import ifs
 from genesift.evaluation.estimate import best_index, compact_index
-from genesift.sweep.sizes import first_pass, second_pass
+from genesift.options.sweep import Search
+from genesift.sweep.sizes import first_pass, largest_size, second_pass
 
 
 def test_the_first_pass_ends_with_all_features():
@@ -35,3 +38,28 @@ def test_best_and_compact_sizes():
 
 def test_ties_go_to_fewer_features_even_after_rounding():
     assert best_index(np.array([0.2, 0.3, 0.1 + 0.2, 0.3])) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "largest"),
+    [
+        ({}, (60, 450_000), 10_000),
+        ({}, (300, 450_000), 30_000),
+        ({}, (38, 7_129), 7_129),
+        ({}, (7_570, 22_639), 22_639),
+        ({"max_size": 10**6}, (60, 450_000), 450_000),
+        ({"step": 10}, (60, 450_000), 450_000),
+        ({"sizes": (5, 20_000)}, (60, 450_000), 20_000),
+    ],
+)
+def test_only_a_default_search_stops_at_what_the_rows_support(options, shape, largest):
+    assert largest_size(Search(**options), n_rows=shape[0], n_features=shape[1]) == largest
+
+
+def test_a_sweep_says_where_it_stopped_and_an_option_goes_on():
+    X, y = np.random.default_rng(0).normal(size=(20, 10_050)), np.arange(20) % 2
+    stopped, whole = (ifs(X, y, "bayes", folds=2, max_size=most) for most in (None, 10_050))
+    assert (stopped.curve["size"].max(), whole.curve["size"].max()) == (10_000, 10_050)
+    assert stopped.ranking["feature"].equals(whole.ranking["feature"][:10_000])
+    assert any("top 10,000 of 10,050" in n and "--max-size" in n for n in stopped.notices)
+    assert not any("--max-size" in notice for notice in whole.notices)

@@ -41,7 +41,10 @@ class SearchRules(Scoring):
         None, "Try exactly these sizes.", least=1, metavar="10,20"
     )
     max_size: int | None = option(
-        None, "Rank and try the top K features only.", least=1, metavar="K"
+        None,
+        "Rank and try the top K features.  [default: 100 a row, and at least 10,000]",
+        least=1,
+        metavar="K",
     )
 
 

@@ -4,9 +4,14 @@ import numpy as np
 
 from genesift.errors import InputError
 from genesift.models.base import Model
+from genesift.notices import Notices
 from genesift.options.sweep import Search
 
+log = Notices(__name__)
+
 DEFAULT_STEP = 10
+_FEATURES_PER_ROW = 100
+_ALWAYS_TRIED = 10_000
 _PAPER_RADIUS = 50
 _MOST_REFINED = 100
 _MOST_REFINED_GEOMETRIC = 8
@@ -34,10 +39,20 @@ def second_pass(sizes: np.ndarray, best: int, step: int | None) -> np.ndarray:
     return np.setdiff1d(np.linspace(low, high, most + 2).round().astype(sizes.dtype), sizes)
 
 
-def largest_size(search: Search, n_features: int) -> int:
-    """The most features that `search` tries, of the `n_features` that can be ranked."""
-    if search.sizes is None:
+def largest_size(search: Search, n_features: int, n_rows: int) -> int:
+    """The most features that `search` tries, of the `n_features` that can be ranked.
+
+    A search that names no sizes stops, with a notice, where the rows can support no more.
+    """
+    if search.max_size or search.step:
         return min(search.max_size or n_features, n_features)
+    if search.sizes is None:
+        if (supported := max(_ALWAYS_TRIED, _FEATURES_PER_ROW * n_rows)) < n_features:
+            log.info(
+                f"the ranking and the sizes stop at the top {supported:,} of {n_features:,} "
+                f"features, as there are only {n_rows:,} rows; --max-size (max_size=) goes on"
+            )
+        return min(supported, n_features)
     if search.sizes[-1] > n_features:
         raise InputError(f"size {search.sizes[-1]:,} exceeds the {n_features:,} ranked features")
     return search.sizes[-1]

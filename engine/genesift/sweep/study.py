@@ -117,7 +117,7 @@ def prepare(
     always = always_positions(data.made_from(search.always), names)
     orders = _rankers(rankers, ranking, data, always, search)
     given = [len(order) for order in orders.values() if isinstance(order, np.ndarray)]
-    largest = largest_size(search, min([len(names) - len(always), *given]))
+    largest = largest_size(search, min([len(names) - len(always), *given]), len(labels.codes))
     folds = _folds(splits, search, data, are_groups_given=groups is not None)
     n_sizes = len(orders) * sum(
         len(first_sizes(search, model, largest)) for model in named.values()
