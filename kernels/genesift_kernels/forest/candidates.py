@@ -18,7 +18,7 @@ _FEWEST_SETS = 64
 _BYTES_PER_JOB = 1 << 22
 
 
-class Candidates(NamedTuple):
+class SplitCandidates(NamedTuple):
     """The binned columns, dealt into the sets from which a node draws its candidates."""
 
     codes: np.ndarray
@@ -42,7 +42,7 @@ def layout(size: int, stride: int) -> tuple[int, int]:
     return deals * stride, -(-size // stride)
 
 
-def deal(codes: np.ndarray, sizes: np.ndarray, stride: int, seed: int) -> Candidates:
+def deal(codes: np.ndarray, sizes: np.ndarray, stride: int, seed: int) -> SplitCandidates:
     """Random sets for these ascending sizes. A larger last size only lengthens them."""
     n_sets, n_members = layout(int(sizes[-1]), stride)
     draws = np.random.default_rng([seed, stride]).random((n_members, n_sets // stride, stride))
@@ -59,7 +59,7 @@ def deal(codes: np.ndarray, sizes: np.ndarray, stride: int, seed: int) -> Candid
         lambda start: _gather(codes, sources, dealt, start, min(start + step, n_rows)),
         range(0, n_rows, step),
     )
-    return Candidates(dealt, columns, np.searchsorted(sizes, columns, "right"), sizes, stride)
+    return SplitCandidates(dealt, columns, np.searchsorted(sizes, columns, "right"), sizes, stride)
 
 
 @kernel

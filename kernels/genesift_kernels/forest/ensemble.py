@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift_kernels.forest.bins import BINS, BLOCK
-from genesift_kernels.forest.candidates import LANES, Candidates, deal, layout, strides_for
+from genesift_kernels.forest.candidates import LANES, SplitCandidates, deal, layout, strides_for
 from genesift_kernels.forest.recursion import (
     BIN,
     COLUMN,
@@ -50,7 +50,7 @@ def _tree_keys(n_trees: int, seed: int) -> np.ndarray:
 
 
 def _grow(
-    sets: Candidates,
+    sets: SplitCandidates,
     growth: Growth,
     class_counts: np.ndarray,
     keys: np.ndarray,
@@ -102,7 +102,7 @@ def votes_by_size(
 
 
 def _votes(
-    sets: Candidates, growth: Growth, class_counts: np.ndarray, keys: np.ndarray
+    sets: SplitCandidates, growth: Growth, class_counts: np.ndarray, keys: np.ndarray
 ) -> np.ndarray:
     n_rows, n_sizes, n_threads = sets.codes.shape[1], len(sets.sizes), thread_count()
     votes = np.zeros((n_rows - class_counts.sum(), n_sizes + 1, len(class_counts)), np.int64)

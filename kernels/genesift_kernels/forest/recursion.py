@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift_kernels.forest.bins import BINS
-from genesift_kernels.forest.candidates import Candidates
+from genesift_kernels.forest.candidates import SplitCandidates
 from genesift_kernels.forest.splits import best_splits
 from genesift_kernels.forest.workspace import Growth, Workspace
 from genesift_kernels.simd import atomic_add, kernel
@@ -41,7 +41,7 @@ def task_stack(n_rows: int, n_classes: int, n_sizes: int) -> np.ndarray:
 
 @kernel
 def grow(
-    sets: Candidates,
+    sets: SplitCandidates,
     growth: Growth,
     class_starts: np.ndarray,
     keys: np.ndarray,
@@ -102,7 +102,7 @@ def _plant(
 
 
 @kernel
-def _chosen_set(sets: Candidates, task: np.ndarray) -> int:
+def _chosen_set(sets: SplitCandidates, task: np.ndarray) -> int:
     """The node's random set, or after failures the next ones of the same deal."""
     drawn = (task[KEY] >> 31) * len(sets.columns) >> 32
     if task[TRIED] == 0:
@@ -118,7 +118,7 @@ def _copy(task: np.ndarray, target: np.ndarray) -> None:
 
 @kernel
 def _decide(
-    sets: Candidates,
+    sets: SplitCandidates,
     growth: Growth,
     work: Workspace,
     tasks: np.ndarray,
@@ -163,7 +163,7 @@ def _decide(
 
 @kernel
 def _divide(
-    sets: Candidates, work: Workspace, tasks: np.ndarray, output: Output, n_nodes: np.int64
+    sets: SplitCandidates, work: Workspace, tasks: np.ndarray, output: Output, n_nodes: np.int64
 ) -> int:
     """Replace `tasks[0]` by those of its children that are needed; count them."""
     left, right = tasks[0], tasks[1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genesift_kernels.forest.bins import BINS
-from genesift_kernels.forest.candidates import LANES, Candidates
+from genesift_kernels.forest.candidates import LANES, SplitCandidates
 from genesift_kernels.forest.counts import count_above_every_code, count_at_or_below
 from genesift_kernels.forest.workspace import BATCH, Growth, Workspace
 from genesift_kernels.simd import convert, full, kernel, load, prefetch, store, where
@@ -15,7 +15,7 @@ _MANY_ROWS = 256
 
 @kernel
 def best_splits(
-    sets: Candidates,
+    sets: SplitCandidates,
     growth: Growth,
     work: Workspace,
     bounds: np.ndarray,

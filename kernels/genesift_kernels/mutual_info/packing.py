@@ -17,7 +17,9 @@ from genesift_kernels.threads import in_parts, parts_for, share
 _DENSE_BLOCK = 512
 
 
-class Summary(NamedTuple):
+class ColumnSummary(NamedTuple):
+    """What `summarize` finds, with one value for each column."""
+
     deviations: np.ndarray
     squares: np.ndarray
     least: np.ndarray
@@ -33,7 +35,7 @@ def summarize(
     floor: Any = -np.inf,
     ceiling: Any = np.inf,
     xp: ModuleType = np,
-) -> Summary:
+) -> ColumnSummary:
     """Per column: the sums of `(x - centre) * scale` and of its square, the least value above
     `floor`, the greatest below `ceiling`, and the number of zeros."""
     n_columns = X.shape[1]
@@ -57,7 +59,7 @@ def summarize(
     deviations, squares, least, greatest, n_nonzero = found
     n_zero = len(rows) - n_nonzero
     deviation = np.where(n_zero > 0, -given[0] * given[1], 0)
-    return Summary(
+    return ColumnSummary(
         deviations + n_zero * deviation,
         squares + n_zero * deviation**2,
         np.where((n_zero > 0) & (given[2] < 0), np.minimum(least, 0), least),
