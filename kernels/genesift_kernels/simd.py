@@ -122,6 +122,13 @@ def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def signed_above(typing: Any, left: Any, right: Any) -> Any:
+    """`left > right`, with the bytes read as int8."""
+    signature = Vector(types.boolean, left.width)(left, right)
+    return signature, lambda _, builder, __, x: builder.icmp_signed(">", *x)
+
+
+@intrinsic
 def bit_mask(typing: Any, condition: Any) -> Any:
     """64 booleans as the bits of an integer, the first lane lowest."""
     return types.uint64(condition), lambda _, builder, __, x: builder.bitcast(x[0], ir.IntType(64))
@@ -159,7 +166,7 @@ def atomic_add(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     """Give vectors an operator: an LLVM instruction's name, or a comparison's symbol."""
-    compares = not instruction.isalpha()
+    compares = not instruction.isidentifier()
 
     @type_callable(operation)
     def result_type(context: Any) -> Any:
@@ -183,6 +190,7 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
 _define(operator.add, "add")
 _define(operator.iadd, "add")
+_define(operator.and_, "and_")
 _define(operator.sub, "sub")
 _define(operator.mul, "mul")
 _define(operator.truediv, "div")

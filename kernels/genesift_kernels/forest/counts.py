@@ -1,4 +1,4 @@
-"""Two ways to count a node's rows on one side of each cut, for one vector of candidates."""
+"""Two ways to count a node's rows above each cut, for one vector of candidates."""
 
 import numpy as np
 
@@ -13,38 +13,77 @@ from genesift_kernels.simd import (
     load,
     lowest_bit,
     prefetch,
+    signed_above,
     store,
     tile,
     where,
 )
 
 _COUNTERS = BATCH * LANES
+_LANE_NUMBERS = np.arange(LANES, dtype=np.uint8)
+_AHEAD = 16
+"""Rows that are on their way from memory."""
+_SIGN = 128
+"""Added to bytes, it lets them be compared as signed, for which AVX2 has an instruction."""
 
 
 @kernel
-def count_at_or_below(
-    codes: np.ndarray, offset: int, work: Workspace, bounds: np.ndarray, batch: int
+def merge_rows(
+    codes: np.ndarray, offset: int, n_lanes: int, work: Workspace, bounds: np.ndarray
 ) -> None:
-    """Count each class's rows at or below a batch of cuts, in bytes while these can hold it."""
-    width = codes.shape[1]
-    cuts = load(work.cuts, batch * LANES, _COUNTERS)
+    """Copy a node's codes to `work.merged`, and note each candidate's lowest and highest.
+
+    Code 0 lies above no cut. So neighbouring rows of a class share one vector for as long as each
+    lane has one other code at most, which leaves few vectors of a sparse table to compare.
+    """
+    width, zeros = codes.shape[1], full(LANES, np.uint8(0))
+    wanted = where(load(_LANE_NUMBERS, 0, LANES) >= n_lanes, zeros, BINS - 1)
+    low, high, last = wanted, zeros, -1
     for label in range(len(work.totals)):
-        position, stop = np.uint64(bounds[2 * label]), np.uint64(bounds[2 * label + 1])
+        shared = weights = zeros
+        taken, heaviest = np.uint64(0), np.uint8(0)
+        rows = work.rows[bounds[2 * label] : bounds[2 * label + 1]]
+        last += len(rows) > 0
+        for at in range(len(rows)):
+            prefetch(codes, rows[np.uint64(min(at + _AHEAD, len(rows) - 1))] * width + offset)
+            # For the next vector of candidates.
+            prefetch(codes, rows[at] * width + offset + 2 * LANES - 1)
+            values, copies = load(codes, rows[at] * width + offset, LANES), work.copies[rows[at]]
+            values = values & wanted
+            low, high = where(values <= low, values, low), where(values >= high, values, high)
+            lanes = bit_mask(values >= 1)
+            clashes = np.uint64(lanes & taken != 0)
+            kept = clashes - np.uint64(1)
+            last += np.int64(clashes)
+            taken, heaviest = taken & kept | lanes, max(np.uint8(heaviest & kept), copies)
+            shared = (shared & kept) + values
+            weights = where(values <= 0, weights & kept, copies)
+            store(work.merged, 2 * last * LANES, shared + _SIGN)
+            store(work.merged, (2 * last + 1) * LANES, weights)
+            work.heaviest[np.uint64(last)] = heaviest
+        work.merged_starts[label + 1] = last + 1
+    store(work.extremes, 0, low)
+    store(work.extremes, LANES, high)
+
+
+@kernel
+def count_above(work: Workspace, batch: int) -> None:
+    """Count each class's merged rows above a batch of cuts, in bytes while these can hold it."""
+    cuts = load(work.cuts, batch * LANES, _COUNTERS) + _SIGN
+    for label in range(len(work.totals)):
+        position, stop = work.merged_starts[label], work.merged_starts[label + 1]
         is_first = True
         while position < stop:
             counters = full(_COUNTERS, np.uint8(0))
             room = 255
             while position < stop:
-                row = work.rows[position]
-                copies = work.copies[row]
-                room -= copies
+                room -= work.heaviest[np.uint64(position)]
                 if room < 0:
                     break
-                # For the next vector of candidates.
-                prefetch(codes, row * width + offset + 2 * LANES - 1)
-                values = tile(load(codes, row * width + offset, LANES), BATCH)
-                counters = where(values <= cuts, counters + copies, counters)
-                position += np.uint64(1)
+                values = tile(load(work.merged, 2 * position * LANES, LANES), BATCH)
+                weights = tile(load(work.merged, (2 * position + 1) * LANES, LANES), BATCH)
+                counters += where(signed_above(values, cuts), weights, 0)
+                position += 1
             store(work.small_counts, 0, counters)
             for cut in range(BATCH):
                 place = ((batch + cut) * len(work.totals) + label) * LANES

@@ -198,7 +198,7 @@ def peak_memory(
     n_rows = n_train + n_test
     n_sets, n_members = layout(size, int(_strides(np.array([size]), random)[0]))
     tables = n_rows * (size + n_sets * n_members) + 8 * BINS * size
-    per_thread = n_rows * (3 * 8 * min(BLOCK, size) + 8 * n_classes + 64)
+    per_thread = n_rows * (3 * 8 * min(BLOCK, size) + 8 * n_classes + 64 + 2 * LANES)
     per_thread += 4 * BINS * LANES * (n_classes + 2)
     votes = 2 * 8 * min(n_test * n_classes * size, _VOTES_AT_ONCE)
     # Random labels give about a node a row, and joining the trees makes two more copies.

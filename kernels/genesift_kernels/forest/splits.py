@@ -4,9 +4,9 @@ import numpy as np
 
 from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import LANES, SplitCandidates
-from genesift_kernels.forest.counts import count_above_every_code, count_at_or_below
+from genesift_kernels.forest.counts import count_above, count_above_every_code, merge_rows
 from genesift_kernels.forest.workspace import BATCH, Growth, Workspace
-from genesift_kernels.simd import convert, full, kernel, load, prefetch, store, where
+from genesift_kernels.simd import convert, full, kernel, load, store, where
 
 _MANY_CUTS = 48
 _MANY_ROWS = 256
@@ -47,12 +47,13 @@ def best_splits(
         if by_histogram:
             n_cuts = count_above_every_code(codes, offset, work, bounds)
         else:
+            merge_rows(codes, offset, min(LANES, n_members - offset), work, bounds)
             if by_boundaries:
                 n_cuts = _cut_around_rows(codes, offset, work, bounds, commonest)
             else:
-                n_cuts = _cut_evenly(codes, offset, work, bounds, growth.cuts, phase)
+                n_cuts = _cut_evenly(work, growth.cuts, phase)
             for batch in range(0, n_cuts, BATCH):
-                count_at_or_below(codes, offset, work, bounds, batch)
+                count_above(work, batch)
         _score(growth, work, n_cuts)
         for lane in range(min(LANES, n_members - offset)):
             if work.top_scores[lane] > best:
@@ -80,9 +81,6 @@ def _cut_around_rows(
     This is exhaustive, since the best cut never parts two neighbouring rows of one class.
     """
     width = codes.shape[1]
-    for row in work.rows[bounds[2 * commonest] : bounds[2 * commonest + 1]]:
-        prefetch(codes, row * width + offset)
-        prefetch(codes, row * width + offset + LANES - 1)
     n_cuts = 0
     for label in range(len(work.totals)):
         if label != commonest:
@@ -96,16 +94,9 @@ def _cut_around_rows(
 
 
 @kernel
-def _cut_evenly(
-    codes: np.ndarray, offset: int, work: Workspace, bounds: np.ndarray, n_cuts: int, phase: float
-) -> int:
+def _cut_evenly(work: Workspace, n_cuts: int, phase: float) -> int:
     """Cuts spread over each candidate's range in this node, shifted by `phase` of a step."""
-    width = codes.shape[1]
-    low, high = full(LANES, np.uint8(BINS - 1)), full(LANES, np.uint8(0))
-    for label in range(len(work.totals)):
-        for row in work.rows[bounds[2 * label] : bounds[2 * label + 1]]:
-            values = load(codes, row * width + offset, LANES)
-            low, high = where(values <= low, values, low), where(values >= high, values, high)
+    low, high = load(work.extremes, 0, LANES), load(work.extremes, LANES, LANES)
     # The lowest cut is always tried: on sparse data it parts the zeros from the rest.
     store(work.cuts, 0, low)
     step = convert(high - low) / (n_cuts - 1)
@@ -116,10 +107,7 @@ def _cut_evenly(
 
 @kernel
 def _score(growth: Growth, work: Workspace, n_cuts: int) -> None:
-    """Σ left² / Σ left + Σ right² / Σ right, which rises as impurity falls; 0 if not allowed.
-
-    It is symmetric, so `work.counts` may hold either side.
-    """
+    """Σ left² / Σ left + Σ right² / Σ right, which rises as impurity falls; 0 if not allowed."""
     top = full(LANES, np.float32(0))
     for cut in range(n_cuts):
         n_left = left_sum = right_sum = left_squares = right_squares = full(LANES, np.float32(0))

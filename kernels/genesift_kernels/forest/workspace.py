@@ -36,10 +36,18 @@ class Workspace(NamedTuple):
     """The codes of `rows` in the column being split."""
     totals: np.ndarray
     """The current node's sampled rows in each class."""
+    merged: np.ndarray
+    """In turn a vector of the node's codes, and one of their rows' `copies`."""
+    heaviest: np.ndarray
+    """The most copies in each merged vector."""
+    merged_starts: np.ndarray
+    """Where each class's vectors begin."""
+    extremes: np.ndarray
+    """Each candidate's lowest code in the node, and its highest."""
     cuts: np.ndarray
     small_counts: np.ndarray
     counts: np.ndarray
-    """Cuts × classes × lanes: the sampled rows on one side of each cut."""
+    """Cuts × classes × lanes: the sampled rows above each cut."""
     scores: np.ndarray
     top_scores: np.ndarray
     records: np.ndarray
@@ -53,6 +61,10 @@ def workspace(n_rows: int, n_classes: int, n_sizes: int) -> Workspace:
         copies=np.empty(n_rows, np.uint8),
         gathered=np.empty(n_rows, np.uint8),
         totals=_aligned(n_classes, np.int64).ravel()[:n_classes],
+        merged=_aligned(2 * n_rows, np.uint8),
+        heaviest=np.empty(n_rows, np.uint8),
+        merged_starts=np.zeros(n_classes + 1, np.int64),
+        extremes=_aligned(2, np.uint8),
         cuts=_aligned(BINS, np.uint8),
         small_counts=_aligned(BATCH, np.uint8),
         counts=_aligned(BINS * n_classes, np.float32),
