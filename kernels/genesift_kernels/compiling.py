@@ -26,7 +26,11 @@ register_jitable(share)
 
 
 def compiled(
-    function: Callable[..., Any] | None = None, *, allocates: bool = True, **options: Any
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = True,
+    inner: bool = False,
+    **options: Any,
 ) -> Any:
     """Compile a function on its first call, or load it from the user's cache folder.
 
@@ -40,18 +44,22 @@ def compiled(
     allocates : bool
         False for a function that makes no array. It then keeps no reference counts, which threads
         contend for, and which can keep a loop from being vectorised.
+    inner : bool
+        True for a function that only compiled code calls, which then compiles sooner. Python
+        cannot call it.
     **options
         Further options of `numba.njit`.
     """
     if function is None:
-        return partial(compiled, allocates=allocates, **options)
+        return partial(compiled, allocates=allocates, inner=inner, **options)
+    options |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
     if not allocates:
         options["_nrt"] = False
     # Machine code is linked by name, so each closure over other constants needs its own.
     for cell in function.__closure__ or ():
         function.__qualname__ += f"_{cell.cell_contents}"
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    if function.__module__.startswith(f"{__package__}."):
+    if function.__module__.startswith(f"{__package__}.") and not inner:
         dispatcher._cache = _FilePerSignature(f"{function.__module__}.{function.__qualname__}")
     return dispatcher
 

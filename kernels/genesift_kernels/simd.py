@@ -15,6 +15,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from genesift_kernels.compiling import compiled
 
 kernel = compiled(allocates=False)
+inner = compiled(allocates=False, inner=True)
 intrinsic: Any = extending.intrinsic
 _INT32 = ir.IntType(32)
 

@@ -4,7 +4,7 @@ import pytest
 from genesift.device import namespace
 from genesift_kernels import threads
 from genesift_kernels.device import to_host
-from genesift_kernels.mutual_info import gpu
+from genesift_kernels.mutual_info import few_rows, gpu
 from genesift_kernels.mutual_info.greedy import information, select
 from genesift_kernels.mutual_info.packing import pack
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
@@ -45,12 +45,22 @@ def one_pick_per_pass(features, labels, top, offset):
 
 
 @pytest.mark.parametrize("offset", [0, 10**11])
-@pytest.mark.parametrize(("rows", "distinct"), [(10, 400), (130, 400), (130, 5)])
+@pytest.mark.parametrize(("rows", "distinct"), [(10, 400), (130, 400), (130, 5), (300, 400)])
 def test_rounds_give_the_bits_of_one_pick_per_pass(device, rows, distinct, offset):
     features, labels = problem(rows, 260, distinct)
     top = 260 if device == "cpu" else 90
     found = selected(features, labels, top, offset, namespace(device))
     assert np.array_equal(found, one_pick_per_pass(features, labels, top, offset))
+
+
+@pytest.mark.parametrize("most_columns", [4096, 50])
+@pytest.mark.parametrize(("rows", "distinct"), [(3, 400), (64, 400), (64, 5), (256, 400)])
+def test_few_rows_give_the_bits_of_the_general_kernel(rows, distinct, most_columns, monkeypatch):
+    monkeypatch.setattr(few_rows, "MOST_COLUMNS", most_columns)
+    features, labels = problem(rows, 260, distinct)
+    assert few_rows.suit(features)
+    found = selected(features, labels, 260, 0, np)
+    assert np.array_equal(found, one_pick_per_pass(features, labels, 260, 0))
 
 
 def test_small_panels_change_nothing_and_the_driver_is_not_asked(emulated_gpu, monkeypatch):
@@ -61,12 +71,14 @@ def test_small_panels_change_nothing_and_the_driver_is_not_asked(emulated_gpu, m
     assert np.array_equal(found, selected(features, labels, 50, 0, np))
 
 
-def test_the_thread_count_changes_nothing(monkeypatch):
+@pytest.mark.parametrize("rows", [130, 300])
+def test_the_thread_count_changes_nothing(rows, monkeypatch):
     with threads.at_most(1):
-        expected = selected(*problem(130, 300, 400), 300, 0, np)
+        expected = selected(*problem(rows, 300, 400), 300, 0, np)
+    monkeypatch.setattr(few_rows, "MOST_COLUMNS", 70)
     monkeypatch.setattr(threads, "usable_cores", lambda: 3)
     monkeypatch.setattr(threads, "_OPERATIONS_PER_THREAD", 1)
-    assert np.array_equal(selected(*problem(130, 300, 400), 300, 0, np), expected)
+    assert np.array_equal(selected(*problem(rows, 300, 400), 300, 0, np), expected)
 
 
 def test_independent_columns_share_exactly_nothing():

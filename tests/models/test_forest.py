@@ -231,3 +231,15 @@ def test_a_failure_cancels_the_running_jobs():
     with pytest.raises(ZeroDivisionError):
         threads.in_threads(lambda job: 1 / job, range(9), cancel=lambda: cancelled.append(True))
     assert cancelled
+
+
+@pytest.mark.parametrize("density", [0.01, 0.1, 0.9])
+def test_merged_rows_count_as_a_histogram_does(density):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 6, (2000, 90)) * (rng.random((2000, 90)) < density)
+    y = (X[:, :30].sum(axis=1) + rng.integers(0, 4, 2000)) % 3
+    split, sizes = make_split(X.astype(np.float32), y, 1800), np.array([5, 40, 90])
+    # With six values, 16 cuts are all of them.
+    for model in (Forest(trees=3), Tree()):
+        few, every = (replace(model, cuts=cuts).scores(split, sizes) for cuts in (16, 256))
+        np.testing.assert_array_equal(few, every)

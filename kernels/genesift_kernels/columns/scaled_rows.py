@@ -43,7 +43,7 @@ def fill_sparse(
         indptr[row + 1] = cell
 
 
-@compiled
+@compiled(inner=True)
 def _fill_row(selection: Selection, row: int, scratch: np.ndarray, out: np.ndarray) -> None:
     values, indices, indptr, places, shift, scale = selection
     # The last cell of `scratch` takes the columns that are left out, which saves a branch.

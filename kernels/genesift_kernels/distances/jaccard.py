@@ -20,7 +20,7 @@ def linked_rows(pattern: sparse.csr_array) -> np.ndarray:
     return representatives
 
 
-@compiled
+@compiled(inner=True)
 def _root(parents: np.ndarray, row: int) -> int:
     while parents[row] != row:
         parents[row] = parents[parents[row]]

@@ -143,7 +143,7 @@ def _vote_on_panels(
             start = stop
 
 
-@compiled
+@compiled(inner=True)
 def _search(products: Array, norms: Array, nearest: Array, keys: Array, seen: Array) -> int:
     """Renew `nearest` and their sorted `keys`. Each row as near as those is put into `seen`."""
     # The neighbours of the size before bound the search, so most panels need one comparison.
@@ -170,7 +170,7 @@ def _search(products: Array, norms: Array, nearest: Array, keys: Array, seen: Ar
     return n_seen
 
 
-@compiled
+@compiled(inner=True)
 def _any_within(products: Array, norms: Array, bound: np.float32) -> bool:
     found = False
     for row in range(PANEL):
@@ -178,7 +178,7 @@ def _any_within(products: Array, norms: Array, bound: np.float32) -> bool:
     return found
 
 
-@compiled
+@compiled(inner=True)
 def _count(
     products: Array, norms: Array, keys: Array, seen: Array, labels: Array, votes: Array
 ) -> None:

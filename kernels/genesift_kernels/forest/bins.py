@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from genesift_kernels.simd import kernel
+from genesift_kernels.simd import inner, kernel
 from genesift_kernels.threads import in_threads
 
 BINS = 256
@@ -67,7 +67,7 @@ def _bin_block(
                 codes[listed, start + column] = _code(own, np.float64(values[column, listed]))
 
 
-@kernel
+@inner
 def _code(edges: np.ndarray, value: float) -> np.uint64:
     code = np.uint64(0)
     for bit in range(7, -1, -1):
@@ -76,7 +76,7 @@ def _code(edges: np.ndarray, value: float) -> np.uint64:
     return code
 
 
-@kernel
+@inner
 def _find_edges(ordered: np.ndarray, edges: np.ndarray, starts: np.ndarray) -> None:
     """An edge between all distinct values if they fit, else between quantiles."""
     n_distinct = 1

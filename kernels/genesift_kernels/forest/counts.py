@@ -9,7 +9,7 @@ from genesift_kernels.simd import (
     bit_mask,
     convert,
     full,
-    kernel,
+    inner,
     load,
     lowest_bit,
     prefetch,
@@ -21,13 +21,13 @@ from genesift_kernels.simd import (
 
 _COUNTERS = BATCH * LANES
 _LANE_NUMBERS = np.arange(LANES, dtype=np.uint8)
-_AHEAD = 16
+_AHEAD = 24
 """Rows that are on their way from memory."""
 _SIGN = 128
 """Added to bytes, it lets them be compared as signed, for which AVX2 has an instruction."""
 
 
-@kernel
+@inner
 def merge_rows(
     codes: np.ndarray, offset: int, n_lanes: int, work: Workspace, bounds: np.ndarray
 ) -> None:
@@ -38,6 +38,7 @@ def merge_rows(
     """
     width, zeros = codes.shape[1], full(LANES, np.uint8(0))
     wanted = where(load(_LANE_NUMBERS, 0, LANES) >= n_lanes, zeros, BINS - 1)
+    next_vector = min(offset + 2 * LANES, width) - 1
     low, high, last = wanted, zeros, -1
     for label in range(len(work.totals)):
         shared = weights = zeros
@@ -45,9 +46,10 @@ def merge_rows(
         rows = work.rows[bounds[2 * label] : bounds[2 * label + 1]]
         last += len(rows) > 0
         for at in range(len(rows)):
-            prefetch(codes, rows[np.uint64(min(at + _AHEAD, len(rows) - 1))] * width + offset)
-            # For the next vector of candidates.
-            prefetch(codes, rows[at] * width + offset + 2 * LANES - 1)
+            ahead = rows[np.uint64(min(at + _AHEAD, len(rows) - 1))] * width + offset
+            prefetch(codes, ahead)
+            prefetch(codes, ahead + LANES - 1)
+            prefetch(codes, rows[at] * width + next_vector)
             values, copies = load(codes, rows[at] * width + offset, LANES), work.copies[rows[at]]
             values = values & wanted
             low, high = where(values <= low, values, low), where(values >= high, values, high)
@@ -66,7 +68,7 @@ def merge_rows(
     store(work.extremes, LANES, high)
 
 
-@kernel
+@inner
 def count_above(work: Workspace, batch: int) -> None:
     """Count each class's merged rows above a batch of cuts, in bytes while these can hold it."""
     cuts = load(work.cuts, batch * LANES, _COUNTERS) + _SIGN
@@ -94,7 +96,7 @@ def count_above(work: Workspace, batch: int) -> None:
             is_first = False
 
 
-@kernel
+@inner
 def count_above_every_code(
     codes: np.ndarray, offset: int, work: Workspace, bounds: np.ndarray
 ) -> int:

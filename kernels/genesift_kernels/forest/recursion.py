@@ -12,7 +12,7 @@ from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import SplitCandidates
 from genesift_kernels.forest.splits import best_splits
 from genesift_kernels.forest.workspace import Growth, Workspace
-from genesift_kernels.simd import atomic_add, kernel
+from genesift_kernels.simd import atomic_add, inner, kernel
 
 # FIRST and STOP are size indices. KEY hashes the path from the root. MEMBER is the candidate to
 # split on, at CUT, or UNDECIDED. TRIED counts the sets that offered no split.
@@ -69,7 +69,7 @@ def grow(
     return n_nodes
 
 
-@kernel
+@inner
 def _hash(key: int, salt: int) -> np.int64:
     """SplitMix64, less its sign bit."""
     bits = np.uint64(key) + np.uint64(salt) * np.uint64(0x9E3779B97F4A7C15)
@@ -78,7 +78,7 @@ def _hash(key: int, salt: int) -> np.int64:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))
 
 
-@kernel
+@inner
 def _plant(
     growth: Growth, class_starts: np.ndarray, key: int, work: Workspace, root: np.ndarray
 ) -> None:
@@ -101,7 +101,7 @@ def _plant(
     root[KEY], root[MEMBER] = _hash(key, n_train), UNDECIDED
 
 
-@kernel
+@inner
 def _chosen_set(sets: SplitCandidates, task: np.ndarray) -> int:
     """The node's random set, or after failures the next ones of the same deal."""
     drawn = (task[KEY] >> 31) * len(sets.columns) >> 32
@@ -110,13 +110,13 @@ def _chosen_set(sets: SplitCandidates, task: np.ndarray) -> int:
     return drawn - drawn % sets.stride + (drawn + task[TRIED]) % sets.stride
 
 
-@kernel
+@inner
 def _copy(task: np.ndarray, target: np.ndarray) -> None:
     for field in range(len(task)):
         target[field] = task[field]
 
 
-@kernel
+@inner
 def _decide(
     sets: SplitCandidates,
     growth: Growth,
@@ -161,7 +161,7 @@ def _decide(
     return n_tasks
 
 
-@kernel
+@inner
 def _divide(
     sets: SplitCandidates, work: Workspace, tasks: np.ndarray, output: Output, n_nodes: np.int64
 ) -> int:
@@ -198,7 +198,7 @@ def _divide(
     return n_tasks
 
 
-@kernel
+@inner
 def _narrow_gap(
     codes: np.ndarray, cut: int, below: np.uint8, above: np.uint8
 ) -> tuple[np.uint8, np.uint8]:
@@ -210,7 +210,7 @@ def _narrow_gap(
     return below, above
 
 
-@kernel
+@inner
 def _partition(rows: np.ndarray, codes: np.ndarray, cut: int) -> np.int64:
     """Move the rows at or below the cut to the front, without branches, and count them."""
     middle = np.uint64(0)
@@ -229,7 +229,7 @@ def vote_share(counts: np.ndarray, class_weights: np.ndarray, label: int) -> int
     return int(counts[label] * np.float64(class_weights[label]) / total * VOTE)
 
 
-@kernel
+@inner
 def _vote(
     growth: Growth, work: Workspace, task: np.ndarray, votes: np.ndarray, n_train: int
 ) -> None:

@@ -6,14 +6,14 @@ from genesift_kernels.forest.bins import BINS
 from genesift_kernels.forest.candidates import LANES, SplitCandidates
 from genesift_kernels.forest.counts import count_above, count_above_every_code, merge_rows
 from genesift_kernels.forest.workspace import BATCH, Growth, Workspace
-from genesift_kernels.simd import convert, full, kernel, load, store, where
+from genesift_kernels.simd import convert, full, inner, load, store, where
 
 _MANY_CUTS = 48
 _MANY_ROWS = 256
 """Past both, filling a histogram is faster than comparing each row with each cut."""
 
 
-@kernel
+@inner
 def best_splits(
     sets: SplitCandidates,
     growth: Growth,
@@ -72,7 +72,7 @@ def best_splits(
     return n_records
 
 
-@kernel
+@inner
 def _cut_around_rows(
     codes: np.ndarray, offset: int, work: Workspace, bounds: np.ndarray, commonest: int
 ) -> int:
@@ -93,7 +93,7 @@ def _cut_around_rows(
     return n_cuts
 
 
-@kernel
+@inner
 def _cut_evenly(work: Workspace, n_cuts: int, phase: float) -> int:
     """Cuts spread over each candidate's range in this node, shifted by `phase` of a step."""
     low, high = load(work.extremes, 0, LANES), load(work.extremes, LANES, LANES)
@@ -105,7 +105,7 @@ def _cut_evenly(work: Workspace, n_cuts: int, phase: float) -> int:
     return n_cuts
 
 
-@kernel
+@inner
 def _score(growth: Growth, work: Workspace, n_cuts: int) -> None:
     """Σ left² / Σ left + Σ right² / Σ right, which rises as impurity falls; 0 if not allowed."""
     top = full(LANES, np.float32(0))

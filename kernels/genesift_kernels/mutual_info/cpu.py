@@ -125,7 +125,7 @@ def _add_row(
         further[lane] = 0
 
 
-@compiled
+@compiled(inner=True)
 def _information(
     left: Planes, columns: np.ndarray, right: _Lanes, fixed: FixedPoint, out: np.ndarray
 ) -> None:

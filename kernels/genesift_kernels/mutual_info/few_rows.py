@@ -105,7 +105,7 @@ def _popcount(_: Any, word: Any) -> Any:
     return word(word), lambda _, builder, __, x: builder.ctpop(x[0])
 
 
-@compiled(allocates=False, forceinline=True)
+@compiled(allocates=False, inner=True, forceinline=True)
 def _add_pairs(
     records: np.ndarray,
     chosen: np.ndarray,
