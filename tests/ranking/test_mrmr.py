@@ -123,8 +123,9 @@ def test_a_fold_of_constants_is_ranked_in_column_order(device):
 
 
 def test_progress_rises_to_its_total():
-    calls = []
-    mrmr(*table(40, 300), progress=lambda stage, done, total: calls.append(done / total))
+    heard = []
+    mrmr(*table(40, 300), progress=lambda stage, done, total: heard.append((stage, done / total)))
+    calls = [share for stage, share in heard if stage == "overall"]
     assert calls == sorted(calls)
     assert calls[0] < calls[-1] == 1
 
