@@ -68,6 +68,24 @@ def test_any_mix_of_classes_is_predicted(of_logs, y):
         assert (of_logs.predict(logs(seed, y)) == y).mean() > 0.9
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, shape: rng.choice([-2, 0, 2], shape, p=[0.3, 0.55, 0.15]),
+        lambda rng, shape: rng.binomial(2, 0.1, shape),
+        lambda rng, shape: rng.normal(rng.choice([2, 12], shape, p=[0.7, 0.3]), 0.3),
+        lambda rng, shape: rng.standard_cauchy(shape),
+        lambda rng, shape: rng.lognormal(0, 3, shape) * (rng.random(shape) < 0.3),
+    ],
+)
+@pytest.mark.parametrize("width", [2, 40])
+def test_new_rows_of_the_training_kind_are_predicted(draw, width):
+    rng = np.random.default_rng(0)
+    fitted = trained(draw(rng, (60, width)), groups="none")
+    for n_rows in (3, 12, 20, 60, 500) * 3:
+        assert len(fitted.predict(draw(rng, (n_rows, width)))) == n_rows
+
+
 def test_only_the_models_columns_are_needed(of_logs):
     X, expected = logs(1), of_logs.predict_proba(logs(1))
     spoilt = X.assign(g5=np.nan, g6="text", g7=np.inf, g8=["n.d.", *range(59)])

@@ -101,9 +101,12 @@ class Profile:
         reach = (0.5 if self.changes_kind(raw) else 1.65) + 2.6 / np.sqrt(counts)
         reach *= np.maximum(self.spread, np.maximum(floor, (self.spread == 0) * extent))
         is_off = (middle < self.low - reach) | (middle > self.high + reach)
+        is_off &= (middle != self.least) & (middle != self.greatest)
         # In a mixed cohort, the median can lie within the training range though a class has left.
         wider = reach + _QUARTILE * self.spread
-        is_off |= (counts >= 12) & ((lower < self.low - wider) | (upper > self.high + wider))
+        bottom = np.minimum(self.low - wider, self.least)
+        top = np.maximum(self.high + wider, self.greatest)
+        is_off |= (counts >= 12) & ((lower < bottom) | (upper > top))
         is_off |= quantiles(np.abs(cells), [0.5])[0] < 0.2 * self.small
         margin = (extent + floor) * np.maximum(1, _FEWEST_VALUES / counts)
         is_far = (middle < self.least - margin) | (middle > self.greatest + margin)
