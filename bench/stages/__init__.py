@@ -6,6 +6,7 @@ NAMES = (
     "encoding",
     "ranking",
     "rankers",
+    "panels",
     "large_table",
     "forest",
     "classifiers",

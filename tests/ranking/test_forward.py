@@ -19,7 +19,7 @@ def table(rows, columns, classes, seed=0):
     return X.astype(np.float32), y
 
 
-def refitted_gains(Z, y, fitted_on, chosen, ridge):
+def refitted_gains(Z, y, fitted_on, chosen, ridge, trial_ridge):
     """Every column's gain in bits per row, from a ridge regression for each.
 
     The working responses and weights are those of scikit-learn's fit on the columns `fitted_on`.
@@ -39,7 +39,7 @@ def refitted_gains(Z, y, fitted_on, chosen, ridge):
 
     def loss(*on_trial):
         design = roots * np.column_stack([np.ones(len(y)), Z[:, [*chosen, *on_trial]]])
-        penalty = ridge * np.diag([0] + [1] * len(chosen) + [4] * len(on_trial))
+        penalty = np.diag([0] + [ridge] * len(chosen) + [trial_ridge] * len(on_trial))
         beta = np.linalg.solve(design.T @ design + penalty, design.T @ response)
         return (np.square(response - design @ beta).sum() + np.vdot(beta, penalty @ beta)) / 2
 
@@ -52,18 +52,20 @@ def refitted_gains(Z, y, fitted_on, chosen, ridge):
 def test_each_pick_is_the_best_of_all_refits(device, classes, always, monkeypatch):
     # So short a list often misses the best column, which must be found all the same.
     monkeypatch.setattr("genesift.ranking.forward._SHORTLIST", 4)
+    monkeypatch.setattr("genesift.ranking.score_test._FEW_PICKS", 4)
     monkeypatch.setattr("genesift_kernels.linear.newton._TOLERANCE", 1e-5)
     X, y = table(80, 90, classes)
     Z = Scaling.fit(X).apply(X).astype(float)
     Z[:, always] *= 10  # a hundredth of the penalty
     ranking = forward(X, y, 14, always=always, penalty=0.5, device=device)
-    order = ranking.order.tolist()
+    order, ridge = ranking.order.tolist(), 0.5 * 80**0.5
     for step, pick in enumerate(order):
         refit = step and 2 ** int(np.log2(step))
-        gains = refitted_gains(Z, y, always + order[:refit], always + order[:step], 0.5 * 80**0.5)
+        ridges = ridge * max(refit / 4, 1), 4 * ridge
+        gains = refitted_gains(Z, y, always + order[:refit], always + order[:step], *ridges)
         assert pick == gains.argmax()
         assert ranking.score[step] == pytest.approx(gains.max(), rel=2e-3)
-    alone = refitted_gains(Z, y, always, always, 0.5 * 80**0.5)
+    alone = refitted_gains(Z, y, always, always, ridge, 4 * ridge)
     np.testing.assert_allclose(ranking.relevance, alone[order], rtol=2e-3, atol=1e-6)
 
 

@@ -1,6 +1,8 @@
 """From a results folder and a labelled cohort to a validation's folder."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from genesift.commands.predict import read_new_rows
 from genesift.device import DeviceChoice
@@ -40,9 +42,9 @@ def validate_table(
         earlier_results(out, "validation", vars(rules), rules.given())
     with collecting() as notices:
         label = rows.label or saved.summary()["settings"].get("label")
-        data = read_new_rows(path, Columns(**vars(rows) | {"label": label}), features)
+        data = read_new_rows(path, replace(Columns(**vars(rows)), label=label), features)
         with blaming(path):
-            meaning = {"groups": rows.groups, "scale": rows.scale}
+            meaning: dict[str, Any] = {"groups": rows.groups, "scale": rows.scale}
             result = validate(
                 saved, data, rows.label, **meaning, **vars(rules), device=device, progress=progress
             )

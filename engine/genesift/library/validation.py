@@ -139,7 +139,7 @@ def validate(
             source.known_rows(first, X, origin.known["inputs"]), rules.skip_trained
         )
         scorer = _scorer(source, cohort)
-        codes = cohort.groups and cohort.groups.codes
+        codes = cohort.groups.codes if cohort.groups else None
         bootstrap = Bootstrap(scorer, cohort.scored, codes, rules.seed, cross_validated=False)
         probabilities, entries, chance = {}, {}, _chance(scorer)
         for done, (name, model) in enumerate(models.items()):

@@ -5,13 +5,13 @@ from typing import Any
 from genesift.errors import InputError
 from genesift.options.base import Seeded, option
 from genesift.options.ranking import RANKERS
-from genesift.options.sweep import Scoring, SweepPlan, settings_option
+from genesift.options.sweep import ScoringRules, SweepPlan, settings_option
 
 USUAL_RANKERS, USUAL_MODELS = ("forward", "mrmr"), ("logistic", "forest")
 """Taken in pairs: a linear search, and one that sees thresholds and U-shapes."""
 
 
-class PanelRules(Seeded, Scoring):
+class PanelRules(Seeded, ScoringRules):
     """Which panels are tried, and how they are scored."""
 
     size: int | None = option(

@@ -17,7 +17,7 @@ Metric = Literal[
 """The metrics that can choose the best size."""
 
 
-class Scoring(Always):
+class ScoringRules(Always):
     """How subsets are scored."""
 
     metric: Metric | Callable[..., Any] = option("youden", "What chooses the best size.")
@@ -30,7 +30,7 @@ class Scoring(Always):
     folds: int = option(10, "Cross-validation folds.", least=2)
 
 
-class SearchRules(Scoring):
+class SearchRules(ScoringRules):
     """Which subsets a sweep tries, and how it scores them."""
 
     protocol: Protocol = option("honest", "Rank inside each training fold, or once on all rows.")

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from genesift.arrays import Matrix
 from genesift.data.dataset import Dataset
@@ -25,7 +26,7 @@ MOST_CLASSES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingRows:
     """What to rank: the arguments of `Ranker.rank`, with their defaults filled in."""
 
     X: Matrix
@@ -53,7 +54,7 @@ class Training:
         """The positions where a mask over the columns is true, except those of `always`."""
         return np.setdiff1d(np.flatnonzero(among), self.always)
 
-    def ranking(self, order: np.ndarray, figures: Sequence[Any], varies: np.ndarray) -> Ranking:
+    def ranking(self, order: np.ndarray, figures: ArrayLike, varies: np.ndarray) -> Ranking:
         """The top of `order`, filled up with the constant columns.
 
         Parameters
@@ -131,10 +132,10 @@ class Ranker(ABC):
         names = pd.RangeIndex(X.shape[1]) if names is None else names
         top = min(top or len(names), len(names) - len(always))
         given = np.array(always, np.int64)
-        return self._rank(Training(X, codes, rows, top, given, names, seed, device, progress))
+        return self._rank(TrainingRows(X, codes, rows, top, given, names, seed, device, progress))
 
     @abstractmethod
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         """The ranker's own work, which ends in `training.ranking`."""
 
     def review(self, ranking: Ranking, top: int | None = None) -> None:

@@ -9,7 +9,7 @@ from scipy import sparse
 from genesift.arrays import Matrix, is_sparse
 from genesift.errors import InputError
 from genesift.options.base import Options, option
-from genesift.ranking.base import Training
+from genesift.ranking.base import TrainingRows
 from genesift.ranking.trees import TreeRanker
 from genesift_kernels.cancelling import stop_if_cancelled
 from genesift_kernels.threads import thread_count
@@ -33,7 +33,7 @@ class Lightgbm(Options, TreeRanker):
         if find_spec("lightgbm") is None:
             raise InputError("the ranker 'lightgbm' needs LightGBM: install the lightgbm extra")
 
-    def _importances(self, X: Matrix, weights: np.ndarray, training: Training) -> np.ndarray:
+    def _importances(self, X: Matrix, weights: np.ndarray, training: TrainingRows) -> np.ndarray:
         import lightgbm
 
         n_classes = training.labels.max() + 1

@@ -5,7 +5,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from genesift.arrays import Matrix
 from genesift.options.base import Options, option
-from genesift.ranking.base import Training
+from genesift.ranking.base import TrainingRows
 from genesift.ranking.trees import TreeRanker
 from genesift_kernels.threads import thread_count
 
@@ -17,7 +17,7 @@ class ForestImportance(Options, TreeRanker):
 
     trees: int = option(300, "The number of trees.", least=1, most=100_000)
 
-    def _importances(self, X: Matrix, weights: np.ndarray, training: Training) -> np.ndarray:
+    def _importances(self, X: Matrix, weights: np.ndarray, training: TrainingRows) -> np.ndarray:
         forest = RandomForestClassifier(
             self.trees, random_state=training.seed, n_jobs=thread_count()
         )

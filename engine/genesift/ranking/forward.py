@@ -9,7 +9,7 @@ from genesift.device import DeviceChoice
 from genesift.host import entry_point
 from genesift.options.base import Options, option
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker, Training, for_ranking, rank_with
+from genesift.ranking.base import Ranker, TrainingRows, for_ranking, rank_with
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import PENALTY, Fit, ScoreTest
@@ -35,7 +35,7 @@ class Forward(Options, Ranker):
     penalty: float = option(PENALTY, "The ridge, as a multiple of √rows.", least=0.01, most=1e6)
     depth: int = option(256, "How many features are picked one at a time.", least=1, most=10_000)
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         columns = ScaledColumns.of(training.X, training.rows, training.device)
         candidates = training.candidates(columns.varies)
         depth = min(self.depth, len(candidates))
@@ -88,7 +88,7 @@ def _picks(fit: Fit, test: ScoreTest) -> Iterator[tuple[int, np.ndarray]]:
 def _likely_picks(fit: Fit, test: ScoreTest, gains: np.ndarray, known: set[int]) -> np.ndarray:
     """The best column, and others that are not `known`: forward selection on a shortlist."""
     best = gains.argmax()
-    n_listed = min(_SHORTLIST, np.count_nonzero(np.isfinite(gains)))
+    n_listed = min(_SHORTLIST, int(np.isfinite(gains).sum()))
     shortlist = np.union1d(np.argpartition(-gains, n_listed - 1)[:n_listed], best)
     n_steps = min(len(test.factor) - test.n_chosen, len(shortlist), 2 * LANES)
     likely = [best]

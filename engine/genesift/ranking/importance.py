@@ -8,7 +8,7 @@ import numpy as np
 from genesift.arrays import dense, from_device
 from genesift.errors import InputError
 from genesift.estimators import last_step, seeded_clone
-from genesift.ranking.base import Ranker, Training
+from genesift.ranking.base import Ranker, TrainingRows
 from genesift.ranking.result import Ranking
 
 
@@ -30,7 +30,7 @@ class Importance(Ranker):
 
     name = "importance"
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         X, codes = training.X[training.rows], training.codes[training.rows]
         varies = np.ravel(dense(X.min(axis=0)) != dense(X.max(axis=0)))
         fitted = seeded_clone(self.estimator, self.seed).fit(X, codes)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genesift.options.base import Options, option
-from genesift.ranking.base import Ranker, Training
+from genesift.ranking.base import Ranker, TrainingRows
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import Fit
@@ -31,7 +31,7 @@ class Lasso(Options, Ranker):
 
     depth: int = option(256, "End the path at this many features.", least=1, most=10_000)
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         columns = ScaledColumns.of(training.X, training.rows)
         candidates = training.candidates(columns.varies)
         path = _Path(columns, candidates, training)
@@ -65,7 +65,9 @@ class _Path:
         The length of each candidate's gradient, which is at most the penalty if it stays out.
     """
 
-    def __init__(self, columns: ScaledColumns, candidates: np.ndarray, training: Training) -> None:
+    def __init__(
+        self, columns: ScaledColumns, candidates: np.ndarray, training: TrainingRows
+    ) -> None:
         self.columns, self.training = columns, training
         self.is_candidate = np.isin(np.arange(len(columns.varies)), candidates)
         n_classes = training.labels.max() + 1

@@ -8,7 +8,7 @@ from genesift.device import DeviceChoice, namespace
 from genesift.host import entry_point
 from genesift.options.ranking import MrmrOptions
 from genesift.progress import Progress, silent
-from genesift.ranking.base import Ranker, Training, for_ranking, rank_with
+from genesift.ranking.base import Ranker, TrainingRows, for_ranking, rank_with
 from genesift.ranking.binning import Binning
 from genesift.ranking.result import Ranking
 from genesift_kernels.device import to_host
@@ -26,7 +26,7 @@ class Mrmr(MrmrOptions, Binning, Ranker):
     uses_gpu = True
     _uninformative = "constant after binning"
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         xp = namespace(training.device)
         planes = self.planes(training.X, training.rows, training.names, xp)
         varies = to_host(planes.varying())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genesift.device import namespace
-from genesift.ranking.base import Ranker, Training
+from genesift.ranking.base import Ranker, TrainingRows
 from genesift.ranking.binning import Binning
 from genesift.ranking.result import Ranking
 from genesift_kernels.device import to_host
@@ -18,7 +18,7 @@ class Relevance(Binning, Ranker):
     uses_gpu = True
     _uninformative = "constant after binning"
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         xp, labels = namespace(training.device), training.codes.astype(np.int64)
         planes = self.planes(training.X, training.rows, training.names, xp)
         fixed, varies = FixedPoint.fitting(planes, xp), to_host(planes.varying())

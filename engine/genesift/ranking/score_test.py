@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genesift.ranking.base import Training
+from genesift.ranking.base import TrainingRows
 from genesift.ranking.columns import ScaledColumns
 from genesift_kernels.device import Array, array_module, to_host
 from genesift_kernels.linear.newton import Objective, log_probabilities
@@ -21,6 +21,9 @@ PENALTY = 1.0
 _ON_TRIAL = 4
 """A column on trial bears this many times the ridge. A heavy ridge discounts chance fits, but if
 the chosen columns bore it too, their copies would gain by undoing it."""
+_FEW_PICKS = 16
+"""Beyond these, the chosen columns' ridge grows with their number, until it is that of a column on
+trial: so many would otherwise fit noise, and leave residuals that mislead the next picks."""
 _COPY = 0.98
 """A column with this squared correlation to a chosen one is a copy of it, and gains nothing."""
 _COVARIATE_SCALE = 10
@@ -51,10 +54,11 @@ class ScoreTest:
     n_chosen: int
     excluded: Array
     ridge: float
+    trial_ridge: float
 
     def gains(self) -> Array:
         """By how much each column would lower the loss; −∞ if it is excluded."""
-        variance = self.variance + (_ON_TRIAL - 1) * self.ridge
+        variance = self.variance + (self.trial_ridge - self.ridge)
         return (self.gradient * self.gradient).sum(axis=0) / (2 * variance) - self.excluded
 
     def add(self, column: int, gram_row: Array) -> None:
@@ -73,7 +77,8 @@ class ScoreTest:
         """A copy on the host, for these columns alone."""
         arrays = self.gradient, self.spread, self.variance, self.factor, self.excluded
         gradient, spread, variance, factor, excluded = (to_host(a[..., columns]) for a in arrays)
-        return ScoreTest(gradient, spread, variance, factor, self.n_chosen, excluded, self.ridge)
+        ridges = self.ridge, self.trial_ridge
+        return ScoreTest(gradient, spread, variance, factor, self.n_chosen, excluded, *ridges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +105,22 @@ class Fit:
     residuals: Array
     curvature: Array
     ridge: float
+    trial_ridge: float
 
     @classmethod
     def of(
         cls,
         columns: ScaledColumns,
-        training: Training,
+        training: TrainingRows,
         picks: Sequence[int] = (),
         penalty: float = PENALTY,
     ) -> "Fit":
-        """Fit on the training rows, with a ridge of `penalty` × √rows."""
-        ridge, xp = float(penalty * np.sqrt(len(training.rows))), columns.xp
+        """Fit on the training rows, with a ridge of `penalty` × √rows on few picks."""
+        least, xp = float(penalty * np.sqrt(len(training.rows))), columns.xp
+        ridge, trial_ridge = (
+            least * min(max(len(picks) / _FEW_PICKS, 1), _ON_TRIAL),
+            least * _ON_TRIAL,
+        )
         chosen = np.array([*training.always, *picks], np.int64)
         scales = np.where(np.isin(chosen, training.always), _COVARIATE_SCALE, 1)
         block = columns.take(chosen) * xp.asarray(scales[:, None], np.float32)
@@ -121,7 +131,7 @@ class Fit:
             residuals, curvature = residuals[1:], curvature / 2
         residuals -= residuals.sum(axis=1, keepdims=True) * curvature / curvature.sum()
         residuals, curvature = (xp.asarray(part, np.float32) for part in (residuals, curvature))
-        return cls(columns, chosen, scales, block, fitted, residuals, curvature, ridge)
+        return cls(columns, chosen, scales, block, fitted, residuals, curvature, ridge, trial_ridge)
 
     def weighted(self, block: Array) -> Array:
         """Columns × rows, centred and weighted: its products with columns are the Gram matrix."""
@@ -147,12 +157,13 @@ class Fit:
             variance[gram.max(axis=0) > _COPY * spread.clip(1e-30)] = np.inf
         excluded = np.where(columns.varies, np.float32(0), np.inf)
         excluded[chosen] = np.inf
+        ridges = self.ridge, self.trial_ridge
         return ScoreTest(
-            gradient.copy(), spread, variance, factor, len(chosen), xp.asarray(excluded), self.ridge
+            gradient.copy(), spread, variance, factor, len(chosen), xp.asarray(excluded), *ridges
         )
 
 
-def _probabilities(block: np.ndarray, training: Training, ridge: float) -> np.ndarray:
+def _probabilities(block: np.ndarray, training: TrainingRows, ridge: float) -> np.ndarray:
     n_classes = training.labels.max() + 1
     if not len(block):
         return np.full((n_classes, len(training.rows)), 1 / n_classes)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from genesift.arrays import Matrix
-from genesift.ranking.base import Ranker, Training
+from genesift.ranking.base import Ranker, TrainingRows
 from genesift.ranking.columns import ScaledColumns
 from genesift.ranking.result import Ranking
 from genesift.ranking.score_test import Fit
@@ -20,10 +20,10 @@ class TreeRanker(Ranker):
     """
 
     @abstractmethod
-    def _importances(self, X: Matrix, weights: np.ndarray, training: Training) -> np.ndarray:
+    def _importances(self, X: Matrix, weights: np.ndarray, training: TrainingRows) -> np.ndarray:
         """One for each column of the training rows `X`, which count by their `weights`."""
 
-    def _rank(self, training: Training) -> Ranking:
+    def _rank(self, training: TrainingRows) -> Ranking:
         columns = ScaledColumns.of(training.X, training.rows)
         if not columns.varies.any():
             return training.by_weight(columns.varies, np.zeros(len(columns.varies)))

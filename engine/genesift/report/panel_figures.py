@@ -1,6 +1,7 @@
 """The figures of a panel: its features by class, and its place on the curves."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ MOST_FEATURES = 60
 _MOST_CLASSES = 60
 _WIDTH = 7.6
 _LONGEST_FEATURE = 2.6
-_SHADES = {"cmap": "RdBu_r", "norm": Normalize(-2, 2)}
+_SHADES: dict[str, Any] = {"cmap": "RdBu_r", "norm": Normalize(-2, 2)}
 
 
 def is_mostly_zero(profiles: Mapping[str, np.ndarray]) -> bool:

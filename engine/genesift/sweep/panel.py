@@ -16,7 +16,7 @@ from genesift.evaluation.folds import Fold, tested_rows
 from genesift.evaluation.scoring import Scorer
 from genesift.models.fitted import Fitted
 from genesift.options.panel import USUAL_MODELS, USUAL_RANKERS, PanelRules
-from genesift.options.sweep import Compute, Scoring
+from genesift.options.sweep import Compute, ScoringRules
 from genesift.progress import Progress
 from genesift.sweep import baselines
 from genesift.sweep.candidates import Candidate, Candidates, candidates_of
@@ -65,7 +65,7 @@ def prepare_panel(data: Dataset, rules: PanelRules, models: Any, rankers: Any) -
         sizes=rules.size or panel_sizes(largest).tolist(),
         repeats=rules.repeats or min(-(-_ENOUGH_PREDICTIONS // n_rows), _MOST_REPEATS),
         seed=rules.seed,
-        **vars(Scoring.within(rules)),
+        **vars(ScoringRules.within(rules)),
     )
 
 

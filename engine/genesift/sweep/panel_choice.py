@@ -103,7 +103,7 @@ def choose(
         peak=float(scored.measured[best]),
         margin=float(margins[best]),
         estimate=_estimate(bootstrap, scored, pick, picks, chance),
-        gain=covariates and bootstrap.gain(scored, covariates, picks),
+        gain=bootstrap.gain(scored, covariates, picks) if covariates else None,
     )
 
 
