@@ -122,3 +122,22 @@ def test_a_sweeps_features_are_held_against_all(genesift, terms, tmp_path):
     whole, part = (ifs(table, labels, "bayes", folds=2, sizes=sizes) for sizes in ([3, 30], [3]))
     assert enrich(whole, tmp_path / "sets.gmt")["p"].iloc[0] == expected
     assert enrich(part, tmp_path / "sets.gmt")["tested"].eq(30).all()
+
+
+def test_the_column_of_ids_that_the_sets_use_is_taken(terms, tmp_path):
+    table = pd.DataFrame({"gene_id": [f"ENSG{n:011}" for n in range(50)], "symbol": GENES[:50]})
+    table = table.assign(logFC=2.5, FDR=[0.01] * 4 + [0.5] * 46)
+    table.to_csv(tmp_path / "all.csv", index=False, encoding="utf-16")
+    expected = pytest.approx(hypergeom.sf(3, 50, 10, 4))
+    assert terms(tmp_path / "all.csv", "--encoding=utf-16")["p"].iloc[0] == expected
+
+    table.loc[50] = ["N_unmapped", "N_unmapped", 0, 1]
+    table.to_excel(tmp_path / "all.xlsx", index=False)
+    for column in ("gene_id", "symbol"):
+        listed = write(tmp_path / "list.txt", table[column][:4])
+        assert terms(listed, "--tested", tmp_path / "all.xlsx")["p"].iloc[0] == expected
+
+
+def test_a_list_of_every_tested_gene_is_refused(terms, tmp_path):
+    path = write(tmp_path / "all.rnk", (f"{gene}\t{-n / 2}" for n, gene in enumerate(GENES[:50])))
+    assert "--top" in terms(path, "--tested", path, fails=True)

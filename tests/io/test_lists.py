@@ -40,3 +40,8 @@ def test_without_evidence_the_run_stops(write):
     assert genes_of(path, known={"Actb"}) == ["Actb", "Trp53", "Gapdh"]
     with pytest.raises(InputError, match=r"'Actb'\) may be a header or genes"):
         read_gene_list(path)
+
+
+def test_a_known_gene_above_numbers_is_no_header(write):
+    path = write("list.rnk", "ACTB|#DIV/0!\nTP53|2")
+    assert genes_of(path, known={"ACTB"}) == ["ACTB", "TP53"]

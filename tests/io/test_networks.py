@@ -172,7 +172,7 @@ RING = [(f"GN{n}", f"GN{(n + step) % 12}") for n in range(12) for step in (1, 2)
         ("", "{},{}"),
         ("TF,Target gene\n", "{},{}"),
         ("kinase,substrate\n", "{},{}"),
-        ("V1,V2\n", "{},{}"),
+        *((f"{pair}\n", "{},{}") for pair in ("V1,V2", "A,B", "g1,g2", "0,1", "Kinase,Substrate")),
         ("source,interaction,target\n", "{},pp,{}"),
         ("Official Symbol Interactor A\tOfficial Symbol Interactor B\n", "{}\t{}"),
         ("study,partner 1,partner 2,kind\n", "s,{},{},binds"),
@@ -214,3 +214,41 @@ def test_biogrid(network, organism):
     with pytest.raises(InputError, match="--taxon"):
         network(both)
     assert edges(network(both, taxon=10090)) == {"78", "87"}
+
+
+def test_a_heading_may_be_a_gene_too(network):
+    assert network("TF,target\nTF,TP53\nMYC,TP53\n").genes.tolist() == ["MYC", "TF", "TP53"]
+
+
+def test_known_ids_tell_a_lone_first_edge_from_a_header(network):
+    text = "ACTB,GAPDH\nTP53,MDM2\nTP53,C1orf112\n"
+    assert len(network(text, known=lambda: {"GAPDH"}).genes) == 5
+    with pytest.raises(InputError, match="may be a header or genes"):
+        network(text)
+    assert len(network("A,B\nC,D\n").genes) == 4
+
+
+def test_entrez_ids_that_went_through_a_data_frame(network):
+    assert edges(network("from,to\n10,20.0\n20,30.0\n")) == {"1020", "2010", "2030", "3020"}
+    with pytest.raises(InputError, match="edge 2 names only one gene"):
+        network("from,to\n10,20\n30,NA\n")
+
+
+def test_a_spreadsheet_of_edges(tmp_path):
+    table = pd.DataFrame({"from": [10, 10, 30], "to": [20, 30, 40], "score": [400, 900, 399]})
+    table.to_excel(tmp_path / "links.xlsx", index=False, startrow=2)
+    assert edges(read_network(tmp_path / "links.xlsx")) == {"1020", "2010", "1030", "3010"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("links.csv", ",A,B,C\nA,0,1,1\nB,1,0,0\nC,1,0,0\n", "adjacency matrix"),
+        ("links.sif", "A pp B C\nB pp C D\n", "several targets"),
+        ("links.txt", "P1\tP2\t-\tMI:0018(two hybrid)\n", "PSI-MITAB"),
+        ("links.parquet", b"PAR1\x15\x04\xff", "save it as .tsv"),
+    ],
+)
+def test_other_formats_are_refused_by_name(network, name, text, message):
+    with pytest.raises(InputError, match=message):
+        network(text, name)

@@ -10,11 +10,13 @@ from genesift.errors import InputError
 from genesift.features.gene_lists import annotate, enrich_lists
 from genesift.features.memberships import read_annotations
 from genesift.io.files import require_distinct
+from genesift.io.genes.annotations import known_ids
 from genesift.io.genes.labels import gene_columns
 from genesift.io.genes.lists import read_gene_list
-from genesift.io.tables.frames import find_column
+from genesift.io.tables.frames import find_column, require_column
 from genesift.io.tables.writing import write_table
 from genesift.options.differential import EnrichFiles
+from genesift.options.reading import Layout
 from genesift.results.contents import SUMMARY
 from genesift.results.summary import read_summary
 
@@ -27,17 +29,23 @@ def run_enrich(files: EnrichFiles, out: Path) -> pd.DataFrame:
     path = _list_in(files.genes) if files.genes.is_dir() else files.genes
     require_distinct(out, [path])
     sets = read_annotations(files)
-    known = {name for source in sets for name in source.ids.to_numpy().ravel()}
-    tested = None if files.tested is None else read_gene_list(files.tested, known=known)
-    if tested is not None:
-        known.update(tested[gene_columns(tested)[0]])
-    genes = read_gene_list(path, known=known)
+    known = annotated = known_ids(sets)
+    tested = None
+    if files.tested is not None:
+        layout = Layout(encoding=files.layout.encoding)
+        tested = read_gene_list(files.tested, known=known, layout=layout)
+        known = known.union(tested[gene_columns(tested)[0]])
+    genes = read_gene_list(path, known=known, layout=files.layout)
+    if files.layout.id_column:
+        ids = genes[require_column(genes, files.layout.id_column, path=path)]
+        others = genes.drop(columns=[ids.name, *gene_columns(genes)])
+        genes = pd.concat([ids.rename("gene"), others], axis=1)
     if (rank := find_column(genes, "rank")) and (feature := find_column(genes, "feature")):
         ranked = genes.sort_values(rank, kind="stable")[feature]
         genes, tested = _chosen(ranked, path, files.top, tested, known)
     elif files.top is not None:
         genes, tested = genes[: files.top], genes if tested is None else tested
-    lists = as_lists(genes, tested, files, path)
+    lists = as_lists(genes, tested, files, annotated, path)
     table = enrich_lists(
         lists, annotate(lists.index, sets, files.aliases), all_tested=files.all_tested
     )

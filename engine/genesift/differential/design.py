@@ -114,20 +114,22 @@ def two_condition_design(
     treated = (conditions != reference).to_numpy(float)
 
     factors = {str(batch.name): codes_of(batch) for batch in batches}
-    owners = None if subjects is None else codes_of(subjects)
+    owners = np.zeros(0, int) if subjects is None else codes_of(subjects)
     named = [name for name, codes in factors.items() if np.array_equal(codes, owners)]
     for batch in batches:
         if batch.name not in named:
             require_factor(batch)
     is_paired, pairing = pairing_of(subjects, treated, is_named=bool(named))
-    if is_paired and not named:
-        factors = {str(subjects.name): owners} | factors  # type: ignore[union-attr]
+    if subjects is not None and is_paired and not named:
+        factors = {str(subjects.name): owners} | factors
     # The finest factor comes first, so that a coarser one that it determines is the one to go.
     factors = dict(sorted(factors.items(), key=lambda item: -item[1].max()))
     terms = [(name, np.eye(codes.max() + 1)[codes]) for name, codes in factors.items()]
     terms += [(str(column.name), standardised(column)) for column in covariates]
 
-    fitted, kept, dropped = np.ones((len(treated), 1)), [], []
+    kept: list[str] = []
+    dropped: list[str] = []
+    fitted = np.ones((len(treated), 1))
     for name, columns in terms:
         new = independent(columns, fitted)
         (kept if new.size else dropped).append(name)

@@ -131,10 +131,12 @@ def _term(data: Dataset, name: Any) -> pd.Series:
 def _scale(values: np.ndarray, found: Scale, contrast: Contrast) -> Scale:
     if contrast.scale != "auto":
         return contrast.scale
-    if found in ("log", "none") and values.min() >= 0 and not (values % 1).any():
-        # Few genes hide the other signs of counts, but rounded logs vary far less than counts do.
+    if found != "counts" and values.min() >= 0 and not (values % 1).any():
+        # Few genes hide the other signs of counts. Rounded logs vary far less than counts do,
+        # and instruments write no small numbers.
         ratios = values.var(axis=1, ddof=1) / values.mean(axis=1).clip(min=1)
-        found = "counts" if np.median(ratios) > 0.5 and values.max() > 20 else found
+        if np.median(ratios) > 0.5 and values.max() > 20:
+            found = "counts" if np.quantile(values[values > 0], 0.02) < 1000 else found
     if found == "none":
         raise InputError(
             "the values do not show whether they are counts, intensities or logs; say which "

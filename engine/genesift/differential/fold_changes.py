@@ -85,7 +85,8 @@ def log_fold_changes(logs: pd.DataFrame, design: Design) -> pd.DataFrame:
 def _table(
     results: dict[str, dict[str, np.ndarray]], means: np.ndarray, genes: pd.Index
 ) -> pd.DataFrame:
-    changes, tests, converged = {}, {}, np.ones(len(genes), bool)
+    tests: dict[str, np.ndarray] = {}
+    changes, converged = {}, np.ones(len(genes), bool)
     for tool, columns in results.items():
         changes[tool] = columns.pop("change")
         if not (np.isfinite(changes[tool]).any() and np.isfinite(columns["p"]).any()):

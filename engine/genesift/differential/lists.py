@@ -11,7 +11,7 @@ from genesift.errors import InputError, listing
 from genesift.io.genes.identifiers import Identifiers
 from genesift.io.genes.labels import gene_columns
 from genesift.io.genes.regulation import as_results
-from genesift.io.names import trimmed
+from genesift.io.names import SUMMARY_ROW, plain_ids, trimmed
 from genesift.notices import Notices
 from genesift.options.differential import Cutoffs
 
@@ -20,7 +20,9 @@ log = Notices(__name__)
 _OWN_LIST = "genes"
 
 
-def as_lists(genes: Any, tested: Any, cutoffs: Cutoffs, source: Path = Path("genes")) -> pd.Series:
+def as_lists(
+    genes: Any, tested: Any, cutoffs: Cutoffs, known: set[str], source: Path = Path("genes")
+) -> pd.Series:
     """By tested gene, the name of its list: `up`, `down`, `genes`, or nothing.
 
     Parameters
@@ -28,6 +30,8 @@ def as_lists(genes: Any, tested: Any, cutoffs: Cutoffs, source: Path = Path("gen
     genes, tested
         As in `enrich`.
     cutoffs : Cutoffs
+    known : set of str
+        The annotations' ids. Of several columns of ids, one that has them names the genes.
     source : Path
         What messages call `genes`.
     """
@@ -41,7 +45,8 @@ def as_lists(genes: Any, tested: Any, cutoffs: Cutoffs, source: Path = Path("gen
         if tested is None:
             raise InputError(
                 f"{source}: a list of genes needs --tested, the genes that it was chosen from; "
-                "against the whole genome, whatever the tissue expresses would look enriched"
+                "against the whole genome, whatever the tissue expresses would look enriched. "
+                "If it ranks all genes, pass --top"
             )
     else:
         # A gene without a fold change had no reads, and so was not tested.
@@ -52,17 +57,36 @@ def as_lists(genes: Any, tested: Any, cutoffs: Cutoffs, source: Path = Path("gen
                 f"{source}: every gene is significant, so the table seems to have been filtered; "
                 "pass all the genes that were tested with --tested"
             )
-    ids = table[gene_columns(table)]
+    ids = _ids(table, known)
     if tested is None:
         lists = lists.set_axis(trimmed(ids.iloc[:, 0])).sort_values(kind="stable")
-        return lists[~lists.index.duplicated() & (lists.index != "")]
-    background = _as_table(tested)
-    universe = trimmed(background[gene_columns(background)[0]]).unique().drop("", errors="ignore")
-    column, positions = Identifiers(universe).join(ids, source)
+        return lists[~lists.index.duplicated() & _are_genes(lists.index)]
+    background = _ids(_as_table(tested), known).apply(trimmed)
+    background = background[_are_genes(pd.Index(background.iloc[:, 0]))]
+    universe = pd.Index(background.iloc[:, 0].unique())
+    # The list may use any of the tested genes' kinds of id.
+    others = background.set_index(background.columns[0]).stack().droplevel(1)
+    column, positions = Identifiers(universe, names=others[others != ""]).join(ids, source)
     if (lost := (positions < 0) & lists.notna().to_numpy()).any():
         log.warning(f"{source}: left out {listing(ids[column][lost])}, not among the tested genes")
     found = lists.groupby(positions).first()
+    if (found[found.index >= 0] == _OWN_LIST).sum() == len(universe):
+        raise InputError(
+            f"{source}: lists every tested gene, so nothing can be enriched; "
+            "if it is a ranking, say how many to test with --top"
+        )
     return found.reindex(np.arange(len(universe))).set_axis(universe)
+
+
+def _ids(table: pd.DataFrame, known: set[str]) -> pd.DataFrame:
+    """The columns of ids, led by the first that has at least half as many known ones as any."""
+    ids = table[gene_columns(table)]
+    counts = ids.apply(lambda column: len(known.intersection(plain_ids(column))))
+    return ids.iloc[:, np.argsort(2 * counts.to_numpy() < counts.max(), kind="stable")]
+
+
+def _are_genes(ids: pd.Index) -> np.ndarray:
+    return (ids != "") & ~ids.str.fullmatch(SUMMARY_ROW.pattern)
 
 
 def _as_table(genes: Any) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from genesift.differential.lists import as_lists
 from genesift.differential.over_representation import background, over_representation
 from genesift.features.memberships import Memberships, as_gene_sets, memberships
 from genesift.host import entry_point
-from genesift.io.genes.annotations import GeneSets
+from genesift.io.genes.annotations import GeneSets, known_ids
 from genesift.io.genes.identifiers import Identifiers, read_aliases
 from genesift.notices import Notices
 from genesift.options.differential import Enrichment
@@ -65,7 +65,8 @@ def enrich(
         and `q`.
     """
     settings = Enrichment.of(options)
-    lists = as_lists(genes, tested, settings)
+    sets = sets if isinstance(sets, list) else as_gene_sets(sets)
+    lists = as_lists(genes, tested, settings, known_ids(sets))
     terms = annotate(lists.index, sets, None if aliases is None else Path(aliases))
     return enrich_lists(lists, terms, all_tested=settings.all_tested)
 

@@ -15,11 +15,10 @@ from genesift.io.expression import counts, gdc, geo, tenx
 from genesift.io.expression.descriptions import read_samples, with_numbers
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.request import Request, from_page, joined
-from genesift.io.streams import blaming, inner_suffix, read_start, read_utf8
+from genesift.io.streams import blaming, inner_suffix, is_text, read_start, read_utf8
 from genesift.io.tables.arff import read_arff
 from genesift.io.tables.columns import LABEL_NAMES
 from genesift.io.tables.frames import Reading, read_page, require_column
-from genesift.io.tables.stored import PARQUET, SPREADSHEETS
 from genesift.options.reading import AUTOMATIC, Layout
 
 __all__ = ["Source", "read_source"]
@@ -115,8 +114,7 @@ def _read_file(request: Request) -> Source:
     path, layout = request.path, request.layout
     suffix = inner_suffix(path)
     _refuse_other_format(suffix)
-    is_text = suffix not in (*PARQUET, *SPREADSHEETS)
-    start = read_start(path, layout.encoding, 2**12).decode() if is_text else ""
+    start = read_start(path, layout.encoding, 2**12).decode() if is_text(path) else ""
     _refuse_other_format(start.partition("\n")[0])
     if start.startswith("%%MatrixMarket"):
         return tenx.read_tenx(path, request.describe_unignored, layout.encoding)

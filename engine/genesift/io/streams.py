@@ -19,6 +19,8 @@ MAX_TEXT_BYTES = 4 * 2**30
 MAX_LINE = 2**24
 CODECS: dict[str, Any] = {".gz": igzip, ".bgz": igzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
 """ISA-L unpacks twice as fast as zlib."""
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
 
 _BLOCK = 2**22
 _UNCOUNTED_BYTES = 2**27
@@ -67,6 +69,16 @@ def inner_suffix(path: Path) -> str:
     return (path.with_suffix("") if is_packed else path).suffix.lower()
 
 
+def is_spreadsheet(path: Path) -> bool:
+    """Whether the name is a workbook's."""
+    return path.suffix.lower() in SPREADSHEETS
+
+
+def is_text(path: Path) -> bool:
+    """Whether the name is neither a workbook's nor a Parquet file's."""
+    return inner_suffix(path) not in (*SPREADSHEETS, *PARQUET)
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """The file's bytes, decompressed as its suffix says."""
@@ -111,6 +123,8 @@ def text_blocks(path: Path, encoding: str = "utf-8", size: int = _BLOCK) -> Iter
         Composed UTF-8, with plain line ends and no byte-order mark.
     """
     with unpacked(path) as stream:
+        if not is_text(path):
+            raise InputError(f"cannot be read as {inner_suffix(path)} here; save it as .tsv")
         text, mark = io.TextIOWrapper(stream, encoding), "\ufeff"
         try:
             while start := text.read(size):

@@ -24,7 +24,7 @@ from genesift.features.memberships import as_gene_sets, memberships
 from genesift.host import entry_point
 from genesift.io.content import Source
 from genesift.io.files import provenance
-from genesift.io.genes.annotations import GeneSets
+from genesift.io.genes.annotations import GeneSets, known_ids
 from genesift.io.genes.identifiers import Identifiers, read_aliases, read_names
 from genesift.io.genes.labels import gene_columns, read_labels
 from genesift.io.genes.lists import read_gene_list
@@ -195,16 +195,21 @@ def _read(
 ) -> tuple[Network, Identifiers, list[GeneSets]]:
     sets, taxon = given.sets, getattr(given.sets, "taxon", None)
     is_file = isinstance(given.network, Path)
-    reader = partial(read_network, taxon=taxon, device=device) if is_file else as_network
+    awaits_taxon = isinstance(sets, Annotations) and sets.gene2go and taxon is None
     # Decompression is serial, so the files are read side by side.
     with thread_pool() as pool:
-        edges = pool.submit(reader, given.network, min_score=joining.min_score)
+        terms = None if awaits_taxon else pool.submit(as_gene_sets, sets)
         other_names = pool.submit(read_aliases, joining.aliases) if joining.aliases else None
         names = read_names(joining.info) if joining.info else None
-        if isinstance(sets, Annotations) and sets.gene2go and taxon is None:
-            sets = replace(sets, taxon=edges.result().taxon)
-        sets = as_gene_sets(sets)
-        network, aliases = edges.result(), other_names.result() if other_names else None
+        reader = partial(
+            read_network,
+            taxon=taxon,
+            device=device,
+            known=lambda: known_ids(terms.result() if terms else []),
+        )
+        network = (reader if is_file else as_network)(given.network, min_score=joining.min_score)
+        sets = terms.result() if terms else as_gene_sets(replace(sets, taxon=network.taxon))
+        aliases = other_names.result() if other_names else None
 
     if names is not None and joining.info:
         _require_same_genes(names.index, network, joining.info)

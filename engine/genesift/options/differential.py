@@ -6,6 +6,7 @@ from pathlib import Path
 from genesift.options.base import Options, option
 from genesift.options.data import DATA, Meaning, SampleFiles, Scaled
 from genesift.options.genes import Annotations
+from genesift.options.reading import AUTOMATIC, Layout
 
 
 class Contrast(Scaled):
@@ -99,7 +100,7 @@ class Enrichment(Cutoffs):
 
 
 class EnrichFiles(Annotations, Enrichment):
-    """The lists of genes to test, and the terms to test them for."""
+    """The lists of genes to test, and the terms to test them for. `layout` is that of `genes`."""
 
     genes: Path = option(
         MISSING,
@@ -112,3 +113,4 @@ class EnrichFiles(Annotations, Enrichment):
         None, "Test the first K genes of a ranking.  [default: a study's own]", least=1, metavar="K"
     )
     aliases: Path | None = option(None, "STRING's aliases, or gene and alias.")
+    layout: Layout = AUTOMATIC

@@ -9,9 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.streams import read_start
+from genesift.io.streams import is_text, read_start
 from genesift.io.tables.frames import Page, Reading, read_page
-from genesift.io.tables.stored import PARQUET, SPREADSHEETS
 from genesift.notices import Notices
 from genesift.options.reading import Layout
 
@@ -22,9 +21,8 @@ _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 
 def is_series_matrix(path: Path, encoding: str = "utf-8") -> bool:
     """Whether a file starts as a series matrix does."""
-    if path.suffix.lower() in (*PARQUET, *SPREADSHEETS):
-        return False
-    return re.search(rb'(?m)^[" ]*!S(eries|ample)_', read_start(path, encoding, 2**10)) is not None
+    start = read_start(path, encoding, 2**10) if is_text(path) else b""
+    return re.search(rb'(?m)^[" ]*!S(eries|ample)_', start) is not None
 
 
 def _separator(text: bytes) -> str:

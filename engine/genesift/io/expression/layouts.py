@@ -173,9 +173,11 @@ def _crossed_columns(frame: pd.DataFrame, labels: Collection[str]) -> list[str]:
     """A column of samples and another of text, nearly every pair of whose values has one row."""
     classes = [find_column(frame, name) for name in labels]
     text = [name for name, kind in frame.dtypes.items() if kind == "str" and name not in classes]
-    samples = [
-        name for name in text if ID_NAME.fullmatch(name) and not _FEATURE_NAME.fullmatch(name)
-    ]
+    samples = list(filter(ID_NAME.fullmatch, text))
+    if (label := find_column(frame, *labels)) and frame.select_dtypes("number").shape[1] == 1:
+        # One column of numbers is no table of features, whatever the samples' column is called.
+        samples += [name for name in text if label in _constant_within(frame, name)]
+    samples = [name for name in samples if not _FEATURE_NAME.fullmatch(name)]
     sizes = {name: frame[name].nunique() for name in text if samples and len(text) > 1}
     for sample, feature in product(samples, sizes):
         fills = 0.8 <= len(frame) / max(sizes[sample] * sizes[feature], 1) <= 1

@@ -19,7 +19,8 @@ from genesift.notices import Notices
 log = Notices(__name__)
 
 GENE_DETAILS = re.compile(
-    r"(?i)chr|chrom|chromosome|start|end|strand|(?:(?:gene|eff|effective)[ _.]?)?length"
+    r"(?i)(?:(?:gene|transcript|eff|effective)[ _.]?)?"
+    r"(?:chr|chrom|chromosome|start|end|strand|length)(?:[ _.]?(?:position|name))?"
 )
 """Columns of numbers that describe a gene."""
 

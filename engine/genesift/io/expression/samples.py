@@ -56,7 +56,7 @@ def match_samples(table: pd.DataFrame, names: pd.Index, *, picks: bool = False) 
 
     Names are sought in the index and in every column. Where they are not found as they are, paths
     and file endings are left out, and R's dots stand for any punctuation; failing that, letter
-    case does not count. Row numbers yield to any other column.
+    case does not count, and last nor does any other suffix. Row numbers yield to any other column.
 
     Parameters
     ----------
@@ -111,7 +111,7 @@ def _best_matches(table: pd.DataFrame, names: pd.Index) -> list[_Match]:
         columns = {str(table.index.name or ""): trimmed(table.index)} | columns
     counters = {name for name, ids in columns.items() if _is_counter(name, ids)}
     best: list[_Match] = []
-    for spelt in (pd.Index, _loose, lambda ids: _loose(ids).str.lower()):
+    for spelt in (pd.Index, _loose, lambda ids: _loose(ids).str.lower(), _stems):
         if (wanted := spelt(names)).has_duplicates and best:
             continue
         matches = [
@@ -139,3 +139,8 @@ def _loose(names: pd.Index) -> pd.Index:
     for pattern, replacement in _LOOSENING:
         names = names.str.replace(pattern, replacement, regex=True)
     return names
+
+
+def _stems(names: pd.Index) -> pd.Index:
+    """Without an instrument's suffix, such as .CEL.gz or .mzML, but with the likes of .T or .r1."""
+    return _loose(names.str.replace(r"(\.[A-Za-z]{3,5}(\.gz)?|\.d)$", "", regex=True))

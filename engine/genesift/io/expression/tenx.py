@@ -34,7 +34,7 @@ def read_tenx(path: Path, describe: Describe, encoding: str) -> Source:
 
     kinds = {"features": "(features|genes)", "barcodes": "barcodes"}
     files = {role: _companion(path, kind) for role, kind in kinds.items()}
-    layout = Layout(encoding=encoding, separator="\t", skip_rows=0)
+    layout = Layout(encoding=encoding, skip_rows=0)
     genes, cells = (read_frame(file, layout, header=False, is_text=True) for file in files.values())
     with parsing(path, ValueError, OverflowError), unpacked(path) as stream:
         counts = mmread(stream, spmatrix=False)

@@ -1,7 +1,7 @@
 """Sets of genes from GAF, gene2go, KEGG and GMT files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from scipy import sparse
 
 from genesift.errors import InputError, listing
 from genesift.io.genes.ontology import Ontology
-from genesift.io.streams import blaming, read_utf8
+from genesift.io.streams import blaming, is_spreadsheet, read_utf8
+from genesift.io.tables.cells import as_text
 from genesift.io.tables.records import CODED, Records, peek
+from genesift.io.tables.stored import sheet_rows
 
 _PATHWAY = re.compile(r"(?:path:)?([a-z]{2,4}\d{5})")
 _KEGG_GENE = re.compile(r"(?:[a-z]{3,4}:)?(\S+)")
@@ -36,6 +38,11 @@ class GeneSets:
     """What was remapped or dropped."""
     descriptions: pd.Index | None = None
     """The second cells of a GMT file that could be ids. If they are, the file lacks a column."""
+
+
+def known_ids(sets: Iterable[GeneSets]) -> set[str]:
+    """Every id of every kind that these files have."""
+    return {name for source in sets for name in source.ids.to_numpy().ravel()} - {""}
 
 
 def incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_array:
@@ -113,7 +120,11 @@ def _propagated(path: Path, rows: pd.DataFrame, ids: list[str], ontology: Ontolo
 
 def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The trimmed cells of each line that has any, with its number."""
-    for number, line in enumerate(read_utf8(path).decode().split("\n"), start=1):
+    if is_spreadsheet(path):
+        lines = ["\t".join(map(as_text, row)) for row in sheet_rows(path)]
+    else:
+        lines = read_utf8(path).decode().split("\n")
+    for number, line in enumerate(lines, start=1):
         if line.strip() and not line.startswith("#"):
             yield number, [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable, Container
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -15,8 +16,8 @@ from genesift.device import Device
 from genesift.errors import InputError, listing
 from genesift.io.genes.headers import is_header, numbers_say
 from genesift.io.names import trimmed
-from genesift.io.streams import inner_suffix
-from genesift.io.tables.head import NUMBER, Head
+from genesift.io.streams import inner_suffix, is_spreadsheet
+from genesift.io.tables.head import NUMBER, Head, count_filled
 from genesift.io.tables.records import CODED, Records
 from genesift.notices import Notices
 
@@ -40,26 +41,27 @@ _BIOGRID = {
 
 
 def read_edges(
-    path: Path, head: Head, taxon: int | None, device: Device
+    path: Path, head: Head, taxon: int | None, device: Device, known: Callable[[], Container[str]]
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """The categorical columns `first` and `second`, maybe with `score`; and any symbols by id."""
     _refuse_other_formats(path, head)
     rows = [row for row in head.rows if row]
     if len(rows) > 1 and rows[0][0].startswith("#") and len(rows[0]) != len(rows[1]):
         below = replace(head, skipped=head.skipped + 1, rows=head.rows[1:])
-        return read_edges(path, below, taxon, device)
+        return read_edges(path, below, taxon, device, known)
     if len(head.top) < 2:
         raise InputError("needs two genes on each line, separated by tabs, commas or spaces")
     if head.position("entrez gene interactor a") is not None:
         return _read_biogrid(path, head, taxon)
     records = _edge_columns(path, head)
-    on_gpu = device == "gpu" and find_spec("cudf") is not None
+    on_gpu = device == "gpu" and find_spec("cudf") is not None and not is_spreadsheet(path)
     edges = _read_with_cudf(records) if on_gpu else None
     edges = records.read().to_pandas() if edges is None else edges
     if not records.has_header and "score" not in edges and len(edges) > 0:
         # Only the whole file tells whether the first row's cells are genes of other edges.
         ids = trimmed(np.concatenate([edges[end][1:].unique() for end in ("first", "second")]))
-        if is_header(head, trimmed(edges.iloc[0]).tolist(), ids.unique(), known=()):
+        if is_header(head, trimmed(edges.iloc[0]).tolist(), ids.unique(), known()):
+            log.info(f"{path}: its first line, {listing(head.top)}, is taken as a header")
             edges = edges[1:].apply(lambda end: end.cat.remove_unused_categories())
     if len(records.names) > 2 and not _named_ends(head.top):
         _require_ends(edges)
@@ -70,7 +72,12 @@ def _refuse_other_formats(path: Path, head: Head) -> None:
     way_on = "export a table with two genes on each line"
     if (suffix := inner_suffix(path)) in _OTHER_FORMATS and head.top[0][:1] in "{[<*gC":
         raise InputError(f"is a {suffix} file, which is not read; {way_on}")
-    if any("psi-mi:" in cell for row in head.rows[:2] for cell in row):
+    if suffix == ".sif" and any(count_filled(row) > 3 for row in head.rows):
+        raise InputError(f"is SIF with several targets on a line, which is not read; {way_on}")
+    starts = [row[0].strip() for row in head.rows[1:] if row]
+    if len(set(starts)) > 2 and set(starts) <= set(head.top):
+        raise InputError(f"is an adjacency matrix, which is not read; {way_on}")
+    if any(re.search(r"psi-mi:|\bMI:\d{4}\(", cell) for row in head.rows[:2] for cell in row):
         raise InputError(f"is PSI-MITAB, which is not read; take BioGRID's TAB3, or {way_on}")
 
 

@@ -14,6 +14,7 @@ _HEADING = re.compile(
     r"symbol|interactor|entrez|feature|col(?:umn)?)s?(?:[ _.]?(?:id|name|symbol|list)s?)?"
     r"(?:[ _.]?[12ab])?"
 )
+_NUMBERED_ENDS = re.compile(r"(?i)([a-z]?|.*[_.]|(?-i:.*[a-z]))(1\t\1[2]|a\t\1b)|0\t1")
 _LONGEST_SYMBOL = 7
 
 
@@ -31,24 +32,30 @@ def is_header(head: Head, names: Sequence[str], ids: pd.Index, known: Container[
     known : container of str
         Ids from elsewhere.
     """
-    if (by_numbers := numbers_say(head)) is True or "" in names:
+    if "" in names:
         return True
-    if any(name in ids or name in known for name in names):
-        return False
+    if (by_numbers := numbers_say(head)) is True:
+        return not all(name in known for name in names)
     # "gene1" is a heading, unless the ids below go on with "gene7".
     numbered = ids.str.replace(r"\d+$", "#", regex=True)
-    if any(re.sub(r"\d+$", "#", name) in numbered for name in names):
+    strangers = [n for n in names if re.sub(r"\d+$", "#", n) not in numbered and n not in known]
+    # One heading is enough, since TF in "TF,target" is a gene too.
+    if any(_HEADING.fullmatch(name) or ID_NAME.fullmatch(name) for name in strangers):
+        return True
+    if len(strangers) < len(names) or not (ids.str.len() > 1).any():
         return False
-    if any(_HEADING.fullmatch(name) or ID_NAME.fullmatch(name) for name in names):
+    if _NUMBERED_ENDS.fullmatch("\t".join(names)):
         return True
     words = pd.Index([name for name in names if " " in name or not re.search(r"\d", name)])
-    if by_numbers is False or words.empty or ids.empty:
+    if by_numbers is False or words.empty:
         return False
     are_symbols = all(word.isupper() and len(word) <= _LONGEST_SYMBOL for word in words)
-    if are_symbols and not ids.str.contains(r"\d{4}").all():
-        return False
-    if not _shapes(words).isin(_shapes(ids)).all():
+    may_be_symbols = are_symbols and not ids.str.contains(r"\d{4}").all()
+    if not (may_be_symbols or _shapes(words).isin(_shapes(ids)).all()):
         return True
+    # Two new symbols would be an edge that touches no other, which is rare.
+    if may_be_symbols and len(words) == 1:
+        return False
     raise InputError(
         f"its first line ({listing(names)}) may be a header or genes; above genes put a line "
         f"{'gene' if len(names) == 1 else 'source, target'}, or name the columns so"
@@ -69,7 +76,7 @@ def numbers_say(head: Head) -> bool | None:
 
 
 def _shapes(ids: pd.Index) -> pd.Index:
-    """TP53 and ACTB have one shape, and Actb and Kinase another."""
-    for run, mark in ((r"\d{4,}", "#"), (r"\d+", ""), ("[A-Z]+", "A"), ("[a-z]+", "a")):
+    """TP53 and ACTB have one shape, Actb and Kinase another, and C1orf112 a third."""
+    for run, mark in ((r"\d{4,}", "#"), (r"\d+$", ""), ("[A-Z]+", "A"), ("[a-z]+", "a")):
         ids = ids.astype(str).str.replace(run, mark, regex=True)
     return ids

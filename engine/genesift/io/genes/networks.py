@@ -1,6 +1,7 @@
 """From the edges in a file to a network."""
 
 import re
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from scipy import sparse
 from genesift.device import Device
 from genesift.errors import InputError
 from genesift.io.genes.edges import read_edges
+from genesift.io.names import MISSING, trimmed
 from genesift.io.streams import blaming
 from genesift.io.tables.records import peek
 from genesift.notices import Notices
@@ -41,7 +43,12 @@ class Network:
 
 
 def read_network(
-    path: Path, *, min_score: float = 400, taxon: int | None = None, device: Device = "cpu"
+    path: Path,
+    *,
+    min_score: float = 400,
+    taxon: int | None = None,
+    device: Device = "cpu",
+    known: Callable[[], Container[str]] = tuple,
 ) -> Network:
     """Read undirected edges, without duplicates or self-loops.
 
@@ -55,10 +62,12 @@ def read_network(
         The species to take from BioGRID; by default the one that nearly all edges have.
     device : {"cpu", "gpu"}
         On a GPU, cuDF parses the file if it can.
+    known : callable
+        Gives ids from elsewhere, if they are needed to tell a first edge from a header.
     """
     with blaming(path):
         head = peek(path)
-        edges, symbols = read_edges(path, head, taxon, device)
+        edges, symbols = read_edges(path, head, taxon, device, known)
         network, n_rows = _linked(edges, min_score, path)
     if head.position("protein1") == 0 and 0.5 < n_rows / network.adjacency.nnz < 1:
         log.warning("%s: only some edges are listed in both directions; is it cut short?", path)
@@ -102,8 +111,15 @@ def _linked(edges: pd.DataFrame, min_score: float, source: Path) -> tuple[Networ
 def _number_genes(edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Index]:
     """Both ends as positions in the sorted names; −1 for both on a row of bare separators."""
     ends = [edges[end].array for end in ("first", "second")]
-    spellings = [end.categories.astype(str).str.strip().str.normalize("NFC") for end in ends]
-    names = spellings[0].append(spellings[1]).unique().drop("", errors="ignore").sort_values()
+    # A column of Entrez ids that had a gap was saved as floats.
+    spellings = [
+        trimmed(end.categories).str.normalize("NFC").str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        for end in ends
+    ]
+    names = spellings[0].append(spellings[1]).unique().sort_values()
+    # NA may be a symbol, but among accessions it is an id that could not be translated.
+    is_gap = names.isin(MISSING)
+    names = names[~is_gap if names[~is_gap].str.contains(r"\d{4}|^\d+$").all() else names != ""]
     first, second = (
         np.append(names.get_indexer(spelt), -1).astype(np.int32)[end.codes]
         for spelt, end in zip(spellings, ends, strict=True)

@@ -86,7 +86,7 @@ def as_results(table: pd.DataFrame, source: Path) -> pd.DataFrame | None:
                 row = int(is_text.to_numpy().argmax())
                 raise InputError(
                     f"{source}: row {row + 1:,}, column {column!r} holds "
-                    f"{table[column].iloc[row]!r}, but a number is needed"
+                    f"{table[column].iloc[row]!r}, but a plain number is needed; check --decimal"
                 )
     return pd.DataFrame(numbers)
 

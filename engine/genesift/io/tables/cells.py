@@ -88,7 +88,7 @@ def as_text(cell: object) -> str:
     return "" if cell is None else unicodedata.normalize("NFC", str(cell))
 
 
-def from_values(cells: Sequence[Any], decimal: str, *, is_id: bool, is_label: bool) -> Any:
+def from_values(cells: Sequence[Any], decimal: str, *, is_id: bool, is_label: bool = False) -> Any:
     """An Arrow column from Python's values. Numbers stay the numbers that they are."""
     filled = [math.nan if cell == "" else cell for cell in cells] if "" in cells else cells
     if not is_id and set(map(type, filled)) <= {int, float}:

@@ -111,6 +111,10 @@ def _to_frame(
     for n, cells in enumerate(columns):
         if n in labels and n not in ids:
             columns[n] = typed(tidy(cells), decimal, is_label=True)
+        elif n not in ids and cells.type == pa.string():
+            # To Arrow, " NA" among numbers is a word.
+            numbers = typed(text := tidy(cells), decimal)
+            columns[n] = numbers if numbers.null_count < len(numbers) else text
         elif cells.type.id not in plain:
             columns[n] = cells.cast(pa.float64()) if cells.type == pa.null() else tidy(cells)
     return as_frame(columns)

@@ -10,19 +10,18 @@ import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
 from genesift.io.names import ID_NAME, report_dates
-from genesift.io.streams import blaming, read_start, read_utf8, require_file
+from genesift.io.streams import (
+    PARQUET,
+    blaming,
+    is_spreadsheet,
+    read_start,
+    read_utf8,
+    require_file,
+)
 from genesift.io.tables.cells import FORMULA, as_frame, as_text, from_values
 from genesift.io.tables.delimited import parse
-from genesift.io.tables.head import (
-    HEAD_ROWS,
-    Head,
-    column_names,
-    decimal_mark,
-    head_of,
-    read_head,
-    require_width,
-)
-from genesift.io.tables.stored import PARQUET, SPREADSHEETS, read_parquet, sheet_rows
+from genesift.io.tables.head import Head, column_names, decimal_mark, is_gct, read_head, require_width
+from genesift.io.tables.stored import read_parquet, sheet_head, sheet_rows
 from genesift.notices import Notices
 from genesift.options.reading import AUTOMATIC, Layout
 
@@ -94,12 +93,9 @@ def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None =
     with blaming(path):
         if path.suffix.lower() in PARQUET:
             page = Page(read_parquet(path))
-        elif path.suffix.lower() in SPREADSHEETS:
+        elif is_spreadsheet(path):
             rows = sheet_rows(path, layout.sheet)
-            first = rows[layout.skip_rows :][:HEAD_ROWS]
-            # Whether a cell is filled, or a number, shows in the first of a wide sheet's rows.
-            first = first[: max(6, 2**13 // max(map(len, first), default=1))]
-            head = head_of([list(map(as_text, row)) for row in first], "\t", layout.skip_rows)
+            head = sheet_head(rows, layout.skip_rows)
             page = _page(rows, head, path, replace(layout, decimal=layout.decimal or "."), reading)
         else:
             require_width(read_start(path, layout.encoding), layout.separator)
@@ -112,7 +108,7 @@ def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None =
 def _page(
     cells: bytes | list[list[Any]], head: Head, path: Path, layout: Layout, reading: Reading
 ) -> Page:
-    if head.titles:
+    if not is_gct(head.titles) and any("".join(row)[:1] not in "#" for row in head.titles):
         log.info("%s: the table starts on line %d", path, head.skipped + 1)
     has_header = reading.header(head) if callable(reading.header) else reading.header
     names = column_names(head, has_header)

@@ -109,7 +109,8 @@ def _sniff(lines: list[str]) -> str:
     unquoted = re.sub(r'"[^"]*"|["\']', "x", "".join(lines))
     filled = [line for line in unquoted.split("\n") if line.strip(_SEPARATORS)]
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
+    # Every row may hold a list such as 1;5, but only the separator is also in the header.
+    sniffer.preferred = sorted(_SEPARATORS, key=lambda mark: -_count_alike(filled, mark))
     # Rows from the middle, since titles come above them and notes below.
     middle = filled[len(filled) // 2 :][: max(2, len(filled) // 4)]
     # The sniffer passes over each line some 130 times, and digits tell it nothing.
@@ -118,6 +119,12 @@ def _sniff(lines: list[str]) -> str:
         return sniffer.sniff(sample, _SEPARATORS).delimiter
     except csv.Error:
         return "\t"
+
+
+def _count_alike(lines: list[str], mark: str) -> int:
+    """How many lines have `mark` as often as the middle one, or once less, as R's header has."""
+    counts = [line.count(mark) for line in lines]
+    return sum(count > 0 and 0 <= counts[len(counts) // 2] - count <= 1 for count in counts)
 
 
 def count_filled(row: list[str]) -> int:

@@ -13,7 +13,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from genesift.errors import InputError, listing
-from genesift.io.streams import blaming, read_start, text_blocks
+from genesift.io.streams import blaming, is_spreadsheet, read_start, text_blocks
+from genesift.io.tables.cells import from_values
 from genesift.io.tables.head import (
     COMMENTS,
     Head,
@@ -22,6 +23,7 @@ from genesift.io.tables.head import (
     read_head,
     require_width,
 )
+from genesift.io.tables.stored import sheet_head, sheet_rows
 
 CODED = pa.dictionary(pa.int32(), pa.string())
 """Text with few distinct values, which pandas receives as a categorical column."""
@@ -32,6 +34,8 @@ _BAD_CELL = re.compile(r"column #(\d+): Row #(\d+): CSV conversion error to .+?:
 def peek(path: Path, separator: str | None = None, encoding: str = "utf-8") -> Head:
     """The head of a file, without reading the rest."""
     with blaming(path):
+        if is_spreadsheet(path):
+            return sheet_head(sheet_rows(path))
         start = read_start(path, encoding)
         if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
             raise InputError("is a web page or XML, not a table; download it as plain text")
@@ -94,7 +98,22 @@ class Records:
     def batches(self) -> Iterator[pa.Table]:
         """The rows, a few megabytes at a time. One thread unpacks, while others parse."""
         with blaming(self.path), ThreadPoolExecutor(n_threads := pa.cpu_count()) as pool:
-            yield from pool.map(self._parsed, count(), self.blocks(), buffersize=n_threads + 1)
+            if is_spreadsheet(self.path):
+                yield self._from_sheet()
+            else:
+                yield from pool.map(self._parsed, count(), self.blocks(), buffersize=n_threads + 1)
+
+    def _from_sheet(self) -> pa.Table:
+        rows = sheet_rows(self.path)[self.head.skipped + self.has_header :]
+        rows, columns = [row for row in rows if row.count("") < len(row)], {}
+        for name in filter(self.columns.get, self.names):
+            place, kind = self.columns[name]
+            is_id = kind in (CODED, pa.string())
+            cells = from_values([row[place] for row in rows], self.decimal, is_id=is_id)
+            if not is_id and cells.type == pa.string():
+                raise InputError(f"column {place + 1} holds text, but plain numbers are needed")
+            columns[name] = (cells.fill_null("") if is_id else cells).cast(kind)
+        return pa.table(columns)
 
     def _parsed(self, number: int, block: bytes) -> pa.Table:
         try:

@@ -9,13 +9,11 @@ import pyarrow as pa
 from genesift.errors import require_choice
 from genesift.io.names import ID_NAME
 from genesift.io.streams import parsing
-from genesift.io.tables.cells import tidy_column
+from genesift.io.tables.cells import as_text, tidy_column
+from genesift.io.tables.head import HEAD_ROWS, Head, head_of
 from genesift.notices import Notices
 
 log = Notices(__name__)
-
-SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -43,7 +41,7 @@ def tidy_names(names: pd.Index) -> pd.Index:
     return names.to_flat_index().astype(str).fillna("").str.strip().str.normalize("NFC")
 
 
-def sheet_rows(path: Path, sheet: str | None) -> list[list[Any]]:
+def sheet_rows(path: Path, sheet: str | None = None) -> list[list[Any]]:
     """The cells of a sheet (by default the first) as Python's values; an empty one is ""."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -63,3 +61,11 @@ def sheet_rows(path: Path, sheet: str | None) -> list[list[Any]]:
             if column < len(row) and row.count("") < len(row):
                 row[column] = rows[top][column]
     return rows
+
+
+def sheet_head(rows: list[list[Any]], skip: int | None = None) -> Head:
+    """The head of a sheet with these cells."""
+    first = rows[skip:][:HEAD_ROWS]
+    # Whether a cell is filled, or a number, shows in the first of a wide sheet's rows.
+    first = first[: max(6, 2**13 // max(map(len, first), default=1))]
+    return head_of([list(map(as_text, row)) for row in first], "\t", skip)
