@@ -62,8 +62,9 @@ def test_what_is_not_counts_gets_limma_alone(values):
     assert table.notna().all(axis=None)
 
 
-def test_a_few_small_counts_are_still_counts():
-    counts = np.random.default_rng(0).integers(15, 45, (20, 12))
+@pytest.mark.parametrize("least", [15, 300])
+def test_the_counts_of_a_few_genes_are_still_counts(least):
+    counts = np.random.default_rng(0).integers(least, 3 * least, (20, 12))
     table = analysed(pd.DataFrame(counts, COUNTS.index[:20], COUNTS.columns))
     assert table[["deseq2", "edger", "voom"]].abs().max(axis=None) < 1
 

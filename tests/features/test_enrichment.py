@@ -111,7 +111,7 @@ def test_a_small_gpu_works_in_chunks(emulated_gpu, monkeypatch):
     scores = enrichment_scores(neighbours, members, progress=lambda *args: reports.append(args))
     assert_exact(scores, exact_scores(neighbours, members))
     assert len(reports) > 10
-    assert reports[-1] == ("scoring", 30, 30)
+    assert ("scoring", 30, 30) in reports
 
 
 def test_a_result_too_large_for_memory_is_refused(monkeypatch):

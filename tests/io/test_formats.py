@@ -182,6 +182,29 @@ def test_long_tables_are_made_wide(tmp_path, columns):
     assert read.rows["label"].tolist() == list("abab")
 
 
+def test_a_long_table_is_known_by_its_one_column_of_numbers(write):
+    rows = (f"m{i}|IL{j}|{i}.{j}5|{'ab'[i % 2]}" for i in range(4) for j in range(3))
+    read = read_source(write("long.tsv", "\n".join(["mouse|cytokine|level|label", *rows])))
+    assert read.values[3].tolist() == [3.05, 3.15, 3.25]
+
+
+def test_featurecounts_saved_with_commas_keeps_its_lists_of_exons(write):
+    rows = (f"G{n},1;1,5;9,7;20,+;+,300,{n},4" for n in range(8))
+    text = "\n".join(["Geneid,Chr,Start,End,Strand,Length,a.bam,b.bam", *rows])
+    assert read_source(write("counts.csv", text)).values.tolist() == [[*range(8)], [4] * 8]
+
+
+def test_samples_are_found_under_an_instrument_s_suffix(write):
+    matrix = write("m.tsv", "gene|gene_start|D:\\a.mzML|D:\\b.mzML\nG1|900|1|2\nG2|50|3|4")
+    read = read_source(matrix, samples=write("s.tsv", "sample|label\nb|y\na|x"))
+    assert (read.values.tolist(), read.rows["label"].tolist()) == ([[1, 3], [2, 4]], ["x", "y"])
+
+
+def test_a_gap_after_a_space_is_a_gap(write):
+    rows = read_source(write("t.csv", "x, y\n1.5, NA\n2.5, 3.5")).rows
+    np.testing.assert_array_equal(rows["y"].to_numpy(), [np.nan, 3.5])
+
+
 def test_repeated_visits_are_no_long_table(tmp_path):
     cells = [(f"p{i}", f"week {j}", i * j, i + j) for j in range(3) for i in range(4)]
     visits = pd.DataFrame(cells, columns=["patient", "visit", "x", "y"])

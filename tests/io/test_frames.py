@@ -211,7 +211,7 @@ def test_limits(saved, monkeypatch):
     with pytest.raises(InputError, match="limit is 3"):
         read_frame(saved(CLEAN))
     monkeypatch.setattr(streams, "MAX_TEXT_BYTES", 1000)
-    monkeypatch.setattr(streams, "_UNCOUNTED_BYTES", 100)
+    monkeypatch.setattr(streams, "UNCOUNTED_BYTES", 100)
     with pytest.raises(InputError, match="GiB of text"):
         read_frame(saved(gzip.compress(b"a,b\n" * 1000), "t.csv.gz"))
 
@@ -283,7 +283,7 @@ def test_leading_zeros_are_kept_wherever_they_stand(saved):
 def test_limits_are_met_before_the_text_is_held(saved, monkeypatch, line, message):
     monkeypatch.setattr(streams, "MAX_TEXT_BYTES", 2**26)
     monkeypatch.setattr(streams, "MAX_LINE", 2**16)
-    monkeypatch.setattr(streams, "_UNCOUNTED_BYTES", 2**20)
+    monkeypatch.setattr(streams, "UNCOUNTED_BYTES", 2**20)
     path = saved(gzip.compress(line * 2**20, 1) * 40, "t.csv.gz")
     tracemalloc.start()
     with pytest.raises(InputError, match=message):

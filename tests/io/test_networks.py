@@ -252,3 +252,10 @@ def test_a_spreadsheet_of_edges(tmp_path):
 def test_other_formats_are_refused_by_name(network, name, text, message):
     with pytest.raises(InputError, match=message):
         network(text, name)
+
+
+def test_an_archive_of_too_many_edges_is_refused(network, monkeypatch):
+    monkeypatch.setattr("genesift.io.streams.MAX_TEXT_BYTES", 2**16)
+    monkeypatch.setattr("genesift.io.tables.records.UNCOUNTED_BYTES", 2**12)
+    with pytest.raises(InputError, match="holds more than"):
+        network(gzip.compress(b"A1,B1\n" * 2**15), "links.txt.gz")

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from bench.inputs.counts import generated_counts
+from genesift import Degnet, degnet
 from genesift.errors import InputError
 from genesift.io.arrays import read_arrays
 from genesift.studies import degnet as study
@@ -40,8 +41,8 @@ def test_known_genes_are_tested_once_and_never_trained_on_as_consensus(monkeypat
     clear = TRUTH[(TRUTH.abs() > 0.7) & (COUNTS.mean(axis=1) > 30)]
     # The last gene is listed as both up and down.
     known = pd.concat([clear[:41], -clear[40:41]])
-    options = study.Degnet(**QUICK, baselines=("logistic",))
-    result = study.degnet(COUNTS, SAMPLES, options, known=known, results=RESULTS, device="cpu")
+    options = Degnet(**QUICK, baselines=("logistic",))
+    result = degnet(COUNTS, SAMPLES, options, known=known, results=RESULTS, device="cpu")
 
     genes, ((consensus,), tuning) = result.genes.index, calls
     assert set(genes[consensus.train]) == set(genes) - set(known.index)
@@ -56,7 +57,7 @@ def test_known_genes_are_tested_once_and_never_trained_on_as_consensus(monkeypat
 def test_known_genes_of_the_opposite_contrast_are_refused():
     opposite = -TRUTH[TRUTH.abs() > 0.7][:60]
     with pytest.raises(InputError, match="check --reference"):
-        study.degnet(COUNTS, SAMPLES, study.Degnet(**QUICK), known=opposite, results=RESULTS)
+        degnet(COUNTS, SAMPLES, Degnet(**QUICK), known=opposite, results=RESULTS)
 
 
 def test_the_command_fills_a_folder_that_enrich_reads(genesift, arguments, tmp_path):

@@ -13,7 +13,7 @@ from genesift.io.expression import counts, layouts
 from genesift.io.expression.descriptions import SampleTable
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, SUMMARY_ROW, trimmed
-from genesift.io.tables.frames import Page, find_column, require_column, respelt
+from genesift.io.tables.frames import RawTable, find_column, require_column, respelt
 from genesift.io.tables.head import is_gct
 from genesift.options.reading import Layout
 
@@ -43,7 +43,7 @@ class Request:
         return self.describe(names.drop(ignored))
 
 
-def from_page(page: Page, request: Request) -> Source:
+def from_page(page: RawTable, request: Request) -> Source:
     """A table in a program's own layout, else a matrix if anything says so, else a plain table."""
     path, frame, describe = request.path, page.frame, request.describe
     id_column, labels = request.layout.id_column, request.labels

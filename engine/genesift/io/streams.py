@@ -17,13 +17,14 @@ from genesift.errors import InputError, listing
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_LINE = 2**24
+UNCOUNTED_BYTES = 2**27
+"""How much of a file may be held before its whole size is checked."""
 CODECS: dict[str, Any] = {".gz": igzip, ".bgz": igzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
 """ISA-L unpacks twice as fast as zlib."""
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 
 _BLOCK = 2**22
-_UNCOUNTED_BYTES = 2**27
 _DAMAGE: tuple[Any, ...] = (
     *(EOFError, OSError, zipfile.BadZipFile),
     *(isal_zlib.error, zlib.error, lzma.LZMAError, zstd.ZstdError),
@@ -167,13 +168,13 @@ def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
     whole, is_counted = io.BytesIO(), False
     for block in text_blocks(path, encoding):
         whole.write(block)
-        if not is_counted and whole.tell() > _UNCOUNTED_BYTES:
-            _require_within_limit(path)
+        if not is_counted and whole.tell() > UNCOUNTED_BYTES:
+            require_within_limit(path)
             is_counted = True
     return whole.getvalue()
 
 
-def _require_within_limit(path: Path) -> None:
+def require_within_limit(path: Path) -> None:
     """An archive does not tell how much it holds, so it is unpacked once without being kept."""
     with unpacked(path) as stream:
         stream.seek(MAX_TEXT_BYTES)

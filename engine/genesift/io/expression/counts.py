@@ -15,7 +15,7 @@ from genesift.io.content import Describe, Source
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, SUMMARY_ROW, short_name
 from genesift.io.streams import blaming
-from genesift.io.tables.frames import Page, Reading, read_page, require_column, respelt
+from genesift.io.tables.frames import RawTable, Reading, read_page, require_column, respelt
 from genesift.io.tables.head import NUMBER, Head
 from genesift.notices import Notices
 from genesift.options.reading import AUTOMATIC, Layout
@@ -62,7 +62,7 @@ def has_header(head: Head, labels: Collection[str] = ()) -> bool:
 
 
 def read_counted(
-    page: Page, path: Path, describe: Describe, id_column: str | None
+    page: RawTable, path: Path, describe: Describe, id_column: str | None
 ) -> Source | None:
     """The counts in a program's table of one sample. None for any other table."""
     frame, ids = page.frame, "0"

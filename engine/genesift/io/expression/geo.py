@@ -10,7 +10,7 @@ import pandas as pd
 
 from genesift.errors import InputError, listing
 from genesift.io.streams import is_text, read_start
-from genesift.io.tables.frames import Page, Reading, read_page
+from genesift.io.tables.frames import RawTable, Reading, read_page
 from genesift.notices import Notices
 from genesift.options.reading import Layout
 
@@ -69,7 +69,7 @@ def series_samples(text: bytes) -> pd.DataFrame:
     return pd.DataFrame(fields).sort_index()
 
 
-def series_table(path: Path, text: bytes, layout: Layout) -> Page:
+def series_table(path: Path, text: bytes, layout: Layout) -> RawTable:
     """The probes' ids, then a column for each sample."""
     start, end = text.find(_BEGIN), text.rfind(_END)
     if not 0 <= start < end:

@@ -15,7 +15,7 @@ from genesift.io.expression.descriptions import SampleTable
 from genesift.io.expression.matrices import read_matrix
 from genesift.io.names import ID_NAME, trimmed
 from genesift.io.tables.columns import number_like
-from genesift.io.tables.frames import Page, find_column, respelt
+from genesift.io.tables.frames import RawTable, find_column, respelt
 from genesift.notices import Notices
 
 log = Notices(__name__)
@@ -32,7 +32,7 @@ _FEATURE_NAME = re.compile(
 _LONG_COLUMNS = 60
 
 
-def read_gct(page: Page, path: Path, describe: Describe, labels: Collection[str]) -> Source:
+def read_gct(page: RawTable, path: Path, describe: Describe, labels: Collection[str]) -> Source:
     """GCT 1.2 or 1.3, whose second line counts the features, the samples and their descriptions."""
     assert page.head is not None
     sizes = [int(size) for size in re.findall(r"\d+", " ".join(page.head.titles[1]))]
@@ -54,7 +54,7 @@ def read_gct(page: Page, path: Path, describe: Describe, labels: Collection[str]
 
 
 def read_maxquant(
-    page: Page, path: Path, describe: Describe, table: SampleTable | None, id_column: str | None
+    page: RawTable, path: Path, describe: Describe, table: SampleTable | None, id_column: str | None
 ) -> Source | None:
     """MaxQuant's `proteinGroups.txt`, or None for any other table.
 
@@ -152,7 +152,7 @@ def read_long(
     notes = frame.drop_duplicates(sample).set_index(sample)[of_sample.drop(sample)]
     terms = frame.drop_duplicates(feature).set_index(feature)[of_feature.drop(feature)]
     wide = frame.pivot(index=feature, columns=sample, values=value).loc[terms.index, notes.index]
-    page = Page(wide.rename_axis("feature").reset_index())
+    page = RawTable(wide.rename_axis("feature").reset_index())
     source = read_matrix(page, path, describe, id_column="feature", samples=notes.index.tolist())
     return replace(
         source,

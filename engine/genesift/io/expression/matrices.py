@@ -13,7 +13,7 @@ from genesift.io.genes.labels import counts_rows, likeliest_gene_column, may_be_
 from genesift.io.names import ID_NAME, report_dates, trimmed
 from genesift.io.tables.cells import as_numbers, as_text, typed_frame
 from genesift.io.tables.columns import number_like
-from genesift.io.tables.frames import Page, require_column
+from genesift.io.tables.frames import RawTable, require_column
 from genesift.notices import Notices
 
 log = Notices(__name__)
@@ -28,7 +28,7 @@ _SAMPLED_ROWS = 200
 
 
 def read_matrix(
-    page: Page,
+    page: RawTable,
     path: Path,
     describe: Describe,
     *,
@@ -40,7 +40,7 @@ def read_matrix(
 
     Parameters
     ----------
-    page : Page
+    page : RawTable
         The table, as read from `path`.
     describe : callable
         Picks and describes the samples.

@@ -20,7 +20,14 @@ from genesift.io.streams import (
 )
 from genesift.io.tables.cells import FORMULA, as_frame, as_text, from_values
 from genesift.io.tables.delimited import parse
-from genesift.io.tables.head import Head, column_names, decimal_mark, is_gct, read_head, require_width
+from genesift.io.tables.head import (
+    Head,
+    column_names,
+    decimal_mark,
+    is_gct,
+    read_head,
+    require_width,
+)
 from genesift.io.tables.stored import read_parquet, sheet_head, sheet_rows
 from genesift.notices import Notices
 from genesift.options.reading import AUTOMATIC, Layout
@@ -29,7 +36,7 @@ log = Notices(__name__)
 
 
 @dataclass(frozen=True)
-class Page:
+class RawTable:
     """A table as it was saved, and what stood around its cells."""
 
     frame: pd.DataFrame
@@ -87,12 +94,12 @@ def read_frame(path: Path, layout: Layout = AUTOMATIC, **known: Any) -> pd.DataF
         return _without_ignored(_named(turned, names, path), path, ())
 
 
-def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None = None) -> Page:
+def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None = None) -> RawTable:
     """As `read_frame`, but never turned. `text` stands for the file's own, if it was read."""
     require_file(path)
     with blaming(path):
         if path.suffix.lower() in PARQUET:
-            page = Page(read_parquet(path))
+            page = RawTable(read_parquet(path))
         elif is_spreadsheet(path):
             rows = sheet_rows(path, layout.sheet)
             head = sheet_head(rows, layout.skip_rows)
@@ -107,7 +114,7 @@ def read_page(path: Path, layout: Layout, reading: Reading, text: bytes | None =
 
 def _page(
     cells: bytes | list[list[Any]], head: Head, path: Path, layout: Layout, reading: Reading
-) -> Page:
+) -> RawTable:
     if not is_gct(head.titles) and any("".join(row)[:1] not in "#" for row in head.titles):
         log.info("%s: the table starts on line %d", path, head.skipped + 1)
     has_header = reading.header(head) if callable(reading.header) else reading.header
@@ -128,7 +135,7 @@ def _page(
         frame, names = frame.iloc[:, :-1], names[:-1]
     frame = _named(frame, names, path)
     frame = _without_total(frame, path) if len(names) > 1 else frame
-    return Page(frame, decimal, head, has_header)
+    return RawTable(frame, decimal, head, has_header)
 
 
 def _kinds(names: list[str], layout: Layout, reading: Reading) -> tuple[set[int], set[int]]:

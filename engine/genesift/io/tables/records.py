@@ -13,7 +13,14 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from genesift.errors import InputError, listing
-from genesift.io.streams import blaming, is_spreadsheet, read_start, text_blocks
+from genesift.io.streams import (
+    UNCOUNTED_BYTES,
+    blaming,
+    is_spreadsheet,
+    read_start,
+    require_within_limit,
+    text_blocks,
+)
 from genesift.io.tables.cells import from_values
 from genesift.io.tables.head import (
     COMMENTS,
@@ -86,8 +93,15 @@ class Records:
         return _is_quoted(read_start(self.path, self.encoding))
 
     def read(self) -> pa.Table:
-        """All rows."""
-        return pa.concat_tables(self.batches())
+        """All rows. More than `MAX_TEXT_BYTES` of text is refused."""
+        batches, held, size = [], 0, self.path.stat().st_size
+        # Checking unpacks the file again, which STRING's usual files are spared.
+        most = UNCOUNTED_BYTES if size > 2 * UNCOUNTED_BYTES else max(UNCOUNTED_BYTES, 4 * size)
+        for batch in self.batches():
+            batches.append(batch)
+            if held <= most < (held := held + batch.nbytes):
+                require_within_limit(self.path)
+        return pa.concat_tables(batches)
 
     def blocks(self) -> Iterator[bytes]:
         """The text below the header."""
