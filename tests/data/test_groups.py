@@ -156,6 +156,17 @@ def test_independent_rows_have_no_groups(kind, n):
     assert find_groups(X, rows % 2, [f"S_{i}" for i in rows], pd.DataFrame(notes)) is None
 
 
+def test_a_subjects_number_is_found_amid_counts():
+    X, y, subjects = repeated(9, noise=1, width=300)
+    table = np.insert(np.rint(50 * 2**X), 150, subjects + 1, axis=1)
+    assert subject_columns(table, y, range(301)) == [150]
+
+
+def test_each_class_may_number_its_subjects_from_one():
+    X, y, subjects = repeated(10, noise=1)
+    assert subject_columns(np.column_stack([X, subjects // 2 + 1]), y, range(101)) == [100]
+
+
 def test_numbers_of_subjects_are_told_from_measurements():
     X, y, subjects = repeated(8, noise=1, width=20)
     rng = np.random.default_rng(0)

@@ -40,7 +40,8 @@ def are_alike(codes: np.ndarray, rows: np.ndarray, sketch: Sketch) -> bool:
         return False
     rng = np.random.default_rng(0)
     shuffled = rng.permutation(rows)
-    ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    # Neighbours are mostly of one class, since each class may number its subjects from 1.
+    ordered = shuffled[np.lexsort((sketch.codes[shuffled], codes[shuffled]))]
     starts = np.flatnonzero(np.diff(codes[ordered]) == 0)
     starts = starts[spread_over(len(starts), _PAIRS)]
     first, second = rng.choice(rows, (2, _PAIRS))
