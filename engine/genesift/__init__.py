@@ -91,7 +91,10 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _EXPORTS:
             raise AttributeError(f"module 'genesift' has no attribute {name!r}")
-        return getattr(import_module(f"genesift.{_EXPORTS[name]}"), name)
+        # Several libraries add warnings filters when they are imported.
+        with import_module("genesift.host").kept_filters():
+            globals()[name] = getattr(import_module(f"genesift.{_EXPORTS[name]}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -38,7 +38,7 @@ def entry_point[**Arguments, Result](
         if not (progress is None or callable(progress)):
             raise InputError(f"progress must be a function or None, not {progress!r}")
         threads = Threads.of({"threads": keywords.get("threads")}).threads
-        with _kept_filters(), bounded(threads), tracking(progress) as report:
+        with kept_filters(), bounded(threads), tracking(progress) as report:
             if "progress" in keywords:
                 keywords["progress"] = report
             return function(*arguments, **keywords)
@@ -123,13 +123,13 @@ def _libraries(n_modules: int) -> ThreadpoolController:
 @contextmanager
 def ignoring(message: str = "", *, module: str = "") -> Iterator[None]:
     """Hide the warnings whose message and module start with these patterns."""
-    with _kept_filters():
+    with kept_filters():
         warnings.filterwarnings("ignore", message, module=module)
         yield
 
 
 @contextmanager
-def _kept_filters() -> Iterator[None]:
+def kept_filters() -> Iterator[None]:
     """Take back the warnings filters that we or our libraries add, when the last call ends."""
     with _lock:
         _filters_found.append(_filters_found[0] if _filters_found else list(warnings.filters))

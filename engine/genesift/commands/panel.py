@@ -38,7 +38,7 @@ def panel_table(
 ) -> Summary:
     """Find a panel in the table at `path`, resuming any work that `out` holds. Returns the summary.
 
-    `notes` go into the summary, and may hold the `seconds` of earlier stages.
+    `notes` go into the summary, and may hold earlier stages' `seconds` and `earlier_notices`.
     """
     models, rankers = build_sweep(plan.named())
     require_room(out, panel_files(plan), [path, *columns.files().values()])

@@ -18,7 +18,7 @@ from genesift.errors import InputError
 from genesift.host import entry_point
 from genesift.io.streams import require_file
 from genesift.library.loading import Saved, load
-from genesift.notices import Notices
+from genesift.notices import Notices, collecting
 from genesift.options.base import Options
 from genesift.options.genes import Sources
 from genesift.options.sweep import Compute
@@ -95,9 +95,11 @@ def run_study(
     weights = {"fetch": bool(config.fetch), "encode": isinstance(table, Sources)}
     plans = {"panel": 2 * bool(config.panel), "sweep": 6 * bool(config.sweep)}
     with claimed(out), tracking(progress, weights | plans) as progress:
-        if isinstance(table, Sources):
-            table = _encoded(config, table, stages, compute, progress)
-        notes = {**config.captions, **(notes or {}), "seconds": stages.seconds}
+        with collecting() as notices:
+            if isinstance(table, Sources):
+                table = _encoded(config, table, stages, compute, progress)
+        earlier = {"seconds": stages.seconds, "earlier_notices": notices}
+        notes = {**config.captions, **(notes or {}), **earlier}
         how: dict[str, Any] = {"overwrite": overwrite, "notes": notes}
         if config.panel is not None:
             folder, how["progress"] = _panel_folder(config, out), as_stage(progress, "panel")

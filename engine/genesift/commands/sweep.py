@@ -45,7 +45,7 @@ def sweep_table(
 ) -> Summary:
     """Sweep the table at `path`, resuming any work that `out` holds. Returns the summary.
 
-    `notes` go into the summary, and may hold the `seconds` of earlier stages.
+    `notes` go into the summary, and may hold earlier stages' `seconds` and `earlier_notices`.
     """
     compute = _with_every_gpu(compute)
     models, rankers = build_sweep(plan)

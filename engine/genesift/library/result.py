@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from genesift.errors import listing
+from genesift.host import entry_point
 from genesift.io.files import provenance
 from genesift.library.overview import MAIN_FIGURES, overview
 from genesift.notices import Notices
@@ -73,6 +74,7 @@ class Result(ABC):
 
     def noting(self, notices: list[str], **known: Any) -> Self:
         """This result as part of a larger job, with that job's notices and more for the summary."""
+        notices = [*known.pop("earlier_notices", ()), *notices]
         origin = Origin(self.origin.files, {**self.origin.known, **known}, notices)
         return replace(self, origin=origin)  # type: ignore[type-var]
 
@@ -84,6 +86,7 @@ class Result(ABC):
             content["seconds"] = {**known["seconds"], **found.get("seconds", {})}
         return complete_summary(self.study, content)
 
+    @entry_point
     def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
         """Write the results folder that the command would, with its report.
 
@@ -117,6 +120,7 @@ class Result(ABC):
                 log.warning(f"{folder}: holds the scores of {listing(absent)}, but not the model")
             return write_report(folder)
 
+    @entry_point
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures by name, as new Matplotlib figures that pyplot does not hold."""
         from genesift.report.page import draw_figures
@@ -132,6 +136,7 @@ class Result(ABC):
             write_summary(Path(scratch), self.summary())
             yield Path(scratch)
 
+    @entry_point
     def _repr_html_(self) -> str:
         from genesift.report.page import draw_picture
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import fastobo
@@ -42,14 +43,15 @@ def read_ontology(path: Path, *, regulates: bool = False) -> Ontology:
         followed |= {"regulates", "positively_regulates", "negatively_regulates"}
     with blaming(path):
         lines = _NEEDED_LINE.findall(b"\n" + read_utf8(path))
+        text = b"\n".join([*map(bytes.rstrip, lines), b""])
         try:
-            document = fastobo.loads(b"\n".join([*map(bytes.rstrip, lines), b""]).decode())
+            # One stanza at a time: `loads` takes every core, and stops other threads for seconds.
+            document = fastobo.iter(BytesIO(text), threads=1)
+            frames = [frame for frame in document if isinstance(frame, fastobo.term.TermFrame)]
         except SyntaxError as error:
             raise InputError(f"is not valid OBO at {(error.text or '').strip()!r}") from None
         terms, links, alternates, obsolete = {}, [], {}, {}
-        for frame in document:
-            if not isinstance(frame, fastobo.term.TermFrame):
-                continue
+        for frame in frames:
             term = str(frame.id)
             tags: dict[str, list[str]] = {}
             for clause in frame:
@@ -72,7 +74,8 @@ def read_ontology(path: Path, *, regulates: bool = False) -> Ontology:
             raise InputError("holds no [Term] entries; an OBO file is needed")
         table = pd.DataFrame(list(terms.values()), list(terms), ["name", "category"]).sort_index()
         ancestors = _ancestors(table.index, links, obsolete)
-    release = next((c.raw_value() for c in document.header if c.raw_tag() == "data-version"), None)
+    header = document.header()
+    release = next((c.raw_value() for c in header if c.raw_tag() == "data-version"), None)
     return Ontology(table, ancestors, alternates, obsolete, release)
 
 
