@@ -51,8 +51,7 @@ def _generated(n_genes: int, n_samples: int, options: Options) -> Iterator[Measu
     def check(table: pd.DataFrame, peers: dict[str, float]) -> Verdict:
         lowest = table[list(TOOLS)].corrwith(planted).min()
         claim = require(lowest > 0.85, "each tool follows the planted changes")
-        note = "peer timed on at most 3,000 genes and scaled" if peers else ""
-        return Verdict(claim, [Work(8 * counts.size * len(TOOLS))], peers, note=note)
+        return Verdict(claim, [Work(8 * counts.size * len(TOOLS))], peers)
 
     def check_and_race(table: pd.DataFrame) -> Verdict:
         from bench.peers.ports import ports_seconds

@@ -222,6 +222,8 @@ def test_limits(saved, monkeypatch):
         {"encoding": "utf-9"},
         {"encoding": "base64"},
         {"separator": "::"},
+        {"separator": '"'},
+        {"encoding": "undefined"},
         {"decimal": ";"},
         {"skip_rows": -1},
     ],

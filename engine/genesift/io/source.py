@@ -125,7 +125,10 @@ def _read_file(request: Request) -> Source:
     if geo.is_series_matrix(path, layout.encoding):
         return _read_series(request)
     header = partial(counts.has_header, labels=request.labels)
-    return from_page(read_page(path, layout, Reading(header, request.labels)), request)
+    page = read_page(path, layout, Reading(header, request.labels))
+    if page.head and request.table is None and "!Series_" in str(page.head.titles[:1]):
+        raise InputError("is a GEO series matrix, which is read only as text; save it as .tsv")
+    return from_page(page, request)
 
 
 def _refuse_other_format(sign: str) -> None:

@@ -60,7 +60,10 @@ class Degnet(Cutoffs, Contrast):
     )
     batch_size: int = option(256, "Genes in each update.", least=1)
     learning_rate: float | None = option(
-        None, "Adam's rate.  [default: 0.002 at width 60, less in wider networks]", least=1e-12
+        None,
+        "Adam's rate.  [default: 0.002 at width 60, less in wider networks]",
+        least=1e-12,
+        most=100,
     )
     fine_tune_steps: int = option(
         100, "Updates on the known genes, at a tenth of the rate.", least=1, most=1_000_000

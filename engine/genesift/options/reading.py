@@ -1,5 +1,6 @@
 """How a table is laid out, where the file alone does not tell."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -23,11 +24,11 @@ class Layout(Options):
         super().__post_init__()
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             raise InputError(f"unknown encoding {self.encoding!r}; try cp1252 or utf-16") from None
         if self.separator in ("tab", r"\t"):
             self.separator = "\t"
-        if self.separator is not None and len(self.separator.encode()) != 1:
+        if self.separator is not None and not re.fullmatch(r"[\t\x01\x1f !#-~]", self.separator):
             raise InputError(f"separator must be one character or 'tab', not {self.separator!r}")
 
 

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 from genesift.errors import InputError, listing
 from genesift.io.names import MISSING
 from genesift.io.tables.cells import NO_VALUE, ZERO_LED, as_frame, tidy, typed
-from genesift.io.tables.head import Head, count_filled
+from genesift.io.tables.head import NUMBER, Head, count_filled
 from genesift.io.tables.wide import read_run
 
 
@@ -111,13 +111,18 @@ def _to_frame(
     for n, cells in enumerate(columns):
         if n in labels and n not in ids:
             columns[n] = typed(tidy(cells), decimal, is_label=True)
-        elif n not in ids and cells.type == pa.string():
-            # To Arrow, " NA" among numbers is a word.
+        elif n not in ids and cells.type == pa.string() and _may_be_numbers(cells):
             numbers = typed(text := tidy(cells), decimal)
             columns[n] = numbers if numbers.null_count < len(numbers) else text
         elif cells.type.id not in plain:
             columns[n] = cells.cast(pa.float64()) if cells.type == pa.null() else tidy(cells)
     return as_frame(columns)
+
+
+def _may_be_numbers(cells: pa.ChunkedArray) -> bool:
+    """Whether a column of text may be one of numbers: to Arrow, " NA" is a word."""
+    first = cells[0].as_py().strip()
+    return first in MISSING or NUMBER.fullmatch(first) is not None
 
 
 def _has_zero_led(body: bytes, mark: bytes) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing, unknown
@@ -223,9 +224,9 @@ def respelt(
     own, keys = (
         each.str.lower().str.replace(r"[ _.#]", "", regex=True) for each in (frame.columns, wanted)
     )
-    if not keys[: len(names)].isin(own).all():
-        return None
     places = keys.get_indexer(own)
+    if not np.isin(np.arange(len(names)), places).all():
+        return None
     spelt = frame.columns.where(places < 0, wanted[places])
     return frame.set_axis(spelt, axis=1) if spelt.is_unique else None
 

@@ -98,7 +98,9 @@ def require_width(start: bytes, separator: str | None) -> None:
 def head_of(rows: list[list[str]], separator: str, skip: int | None) -> Head:
     """The head of a table whose first rows, below any that `skip` counts, are these."""
     if not any(map(count_filled, rows)):
-        raise InputError("is empty")
+        raise InputError(
+            f"has nothing below line {skip:,}; check --skip-rows" if skip else "is empty"
+        )
     n_titles = _count_titles(rows, separator) if skip is None else 0
     if not any(map(count_filled, rows[n_titles:])):
         raise InputError("has no table below its first lines")
@@ -112,7 +114,7 @@ def _sniff(lines: list[str]) -> str:
     # Every row may hold a list such as 1;5, but only the separator is also in the header.
     sniffer.preferred = sorted(_SEPARATORS, key=lambda mark: -_count_alike(filled, mark))
     # Rows from the middle, since titles come above them and notes below.
-    middle = filled[len(filled) // 2 :][: max(2, len(filled) // 4)]
+    middle = filled[len(filled) // 2 :][: min(max(2, len(filled) // 4), 20)]
     # The sniffer passes over each line some 130 times, and digits tell it nothing.
     sample = "\n".join("x" + line.translate(_NO_DIGITS) for line in middle)
     try:
