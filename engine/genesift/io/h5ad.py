@@ -19,7 +19,7 @@ from genesift.errors import InputError, listing
 from genesift.host import ignoring
 from genesift.io.content import Describe, Source, beside
 from genesift.io.files import replacing
-from genesift.io.names import trimmed
+from genesift.io.names import is_among, trimmed
 from genesift.io.streams import parsing
 from genesift.io.tables.frames import require_column
 from genesift.io.tables.stored import tidy_frame, tidy_names
@@ -107,14 +107,15 @@ def read_h5ad(
         rows, features = (tidy_frame(axis.set_axis(tidy_names(axis.index))) for axis in axes)
         if layout.id_column is not None:
             rows.index = trimmed(rows[require_column(rows, layout.id_column, path=path)])
-        known = pd.DataFrame(columns=rows.columns.append([features.index, rows.index]))
+        names = [features.index, rows.index] if layout.ignore else []
+        known = pd.DataFrame(columns=rows.columns.append(names))
         ignored = [require_column(known, name, path=path) for name in layout.ignore]
         is_wanted = ~features.index.isin(ignored)
         kept = ~rows.index.isin(set(ignored) - {*features.index, *rows.columns} if ignored else [])
         rows = rows[kept].drop(columns=ignored, errors="ignore")
         if describe is not None:
             described = describe(rows.index)
-            kept[kept] = rows.index.isin(described.index)
+            kept[kept] = is_among(rows.index, described.index)
             rows = beside(described, rows.loc[described.index])
         if keep_rows is not None:
             kept[kept] = chosen = np.asarray(keep_rows(rows))

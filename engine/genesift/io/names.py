@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from genesift.errors import listing
@@ -51,6 +52,11 @@ _DATE_SERIAL = re.compile(r"(?m)^(?:3[6-9]|4\d)\d{3}$")
 def trimmed(ids: Iterable[object]) -> pd.Index:
     """Ids as text without spaces around it; a missing one is empty."""
     return pd.Index(ids, dtype=object).fillna("").astype(str).str.strip()
+
+
+def is_among(ids: pd.Index, others: pd.Index) -> np.ndarray:
+    """As `isin`, which for text makes an Arrow scalar of each of `others`, one by one."""
+    return others.unique().get_indexer(ids) >= 0
 
 
 def plain_ids(ids: Iterable[object]) -> pd.Index:

@@ -38,7 +38,7 @@ class Request:
 
     def describe_unignored(self, names: pd.Index) -> pd.DataFrame:
         """For samples that are not columns of a table, which `read_page` would have dropped."""
-        known = pd.DataFrame(columns=names)
+        known = pd.DataFrame(columns=names if self.layout.ignore else None)
         ignored = [require_column(known, name, path=self.path) for name in self.layout.ignore]
         return self.describe(names.drop(ignored))
 

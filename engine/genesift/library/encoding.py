@@ -30,7 +30,7 @@ from genesift.io.genes.labels import gene_columns, read_labels
 from genesift.io.genes.lists import read_gene_list
 from genesift.io.genes.networks import Network, as_network, read_network
 from genesift.io.h5ad import write_h5ad
-from genesift.io.names import trimmed
+from genesift.io.names import is_among, trimmed
 from genesift.io.streams import require_file
 from genesift.io.tables.columns import as_classes
 from genesift.notices import Notices
@@ -226,7 +226,7 @@ def _read(
 
 
 def _require_same_genes(genes: pd.Index, network: Network, path: Path) -> None:
-    if not network.genes.isin(genes).any():
+    if not is_among(network.genes, genes).any():
         raise InputError(
             f"{path}: none of its genes ({listing(genes[:3])}) is in the network "
             f"({listing(network.genes[:3])}); take both from one species and release"

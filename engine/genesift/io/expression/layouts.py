@@ -13,7 +13,7 @@ from genesift.errors import InputError, listing
 from genesift.io.content import Describe, Source, beside
 from genesift.io.expression.descriptions import SampleTable
 from genesift.io.expression.matrices import read_matrix
-from genesift.io.names import ID_NAME, trimmed
+from genesift.io.names import ID_NAME, is_among, trimmed
 from genesift.io.tables.columns import number_like
 from genesift.io.tables.frames import RawTable, find_column, respelt
 from genesift.notices import Notices
@@ -106,7 +106,7 @@ def read_plink(table: pd.DataFrame, path: Path, describe: Describe) -> Source | 
         is_binary = phenotype.dropna().isin([-9, 0, 1, 2]).all() and (phenotype == 2).any()
         people["PHENOTYPE"] = phenotype.mask(phenotype.isin([-9, 0] if is_binary else [-9]))
     rows = describe(people.index)
-    genotypes = frame.drop(columns=people.columns)[people.index.isin(rows.index)]
+    genotypes = frame.drop(columns=people.columns)[is_among(people.index, rows.index)]
     # Many files put everyone in one family, or use the column for populations.
     n_families = people["FID"].nunique() if "FID" in people else 0
     has_families = max(2, len(people) / _LARGEST_FAMILY) < n_families < len(people)

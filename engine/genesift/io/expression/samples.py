@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError, listing
-from genesift.io.names import FILE_ENDINGS, ID_NAME, trimmed
+from genesift.io.names import FILE_ENDINGS, ID_NAME, is_among, trimmed
 from genesift.notices import Notices
 
 log = Notices(__name__)
@@ -35,8 +35,8 @@ class _Match:
     def quality(self) -> tuple[bool, int, bool]:
         """Row numbers match samples called 1, 2, 3 by accident, so they come after any column
         that finds most of the samples, even if it has a slip."""
-        n_found = int(self.wanted.isin(self.ids).sum())
-        is_distinct = self.ids[self.ids.isin(self.wanted)].is_unique
+        n_found = int(is_among(self.wanted, self.ids).sum())
+        is_distinct = self.ids[is_among(self.ids, self.wanted)].is_unique
         finds_most = 2 * n_found > min(len(self.wanted), len(self.ids))
         return finds_most and is_distinct and not self.is_counter, n_found, is_distinct
 
@@ -76,7 +76,7 @@ def match_samples(table: pd.DataFrame, names: pd.Index, *, picks: bool = False) 
     if names.has_duplicates:
         raise InputError(f"repeated sample names: {listing(names[names.duplicated()].unique())}")
     best, *rivals = _best_matches(table, names)
-    is_found, is_used = best.wanted.isin(best.ids), best.ids.isin(best.wanted)
+    is_found, is_used = is_among(best.wanted, best.ids), is_among(best.ids, best.wanted)
     is_pick = picks and is_found.any() and (is_used | (best.ids == "")).all()
     if not (is_found.all() or is_pick):
         others = best.ids if is_used.all() else best.ids[~is_used]

@@ -10,7 +10,7 @@ from scipy import sparse
 from genesift.errors import InputError, listing
 from genesift.io.content import Describe, Source
 from genesift.io.expression.counts import find_files
-from genesift.io.names import trimmed
+from genesift.io.names import is_among, trimmed
 from genesift.io.streams import parsing, unpacked
 from genesift.io.tables.frames import read_frame
 from genesift.notices import Notices
@@ -53,7 +53,7 @@ def read_tenx(path: Path, describe: Describe, encoding: str) -> Source:
     names = pd.Index(trimmed(cells["0"]), name="sample")
     rows = describe(names)
     if len(rows) < len(names):
-        values = values[np.flatnonzero(names.isin(rows.index))]
+        values = values[np.flatnonzero(is_among(names, rows.index))]
     scale = "counts" if counts.dtype.kind in "iu" else None
     return Source(values, features, rows, {"data": path, **files}, "10x", scale=scale)
 

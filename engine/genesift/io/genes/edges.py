@@ -15,7 +15,7 @@ import pyarrow as pa
 from genesift.device import Device
 from genesift.errors import InputError, listing
 from genesift.io.genes.headers import is_header, numbers_say
-from genesift.io.names import trimmed
+from genesift.io.names import is_among, trimmed
 from genesift.io.streams import inner_suffix, is_spreadsheet
 from genesift.io.tables.head import NUMBER, Head, count_filled
 from genesift.io.tables.records import CODED, Records
@@ -122,7 +122,7 @@ def _named_ends(top: list[str]) -> list[int]:
 def _require_ends(edges: pd.DataFrame) -> None:
     """Refuse first columns that number the edges, or that are two names of one gene."""
     firsts, seconds = (edges[end].cat.categories for end in ("first", "second"))
-    if len(firsts) < _FEWEST_TO_JUDGE or firsts.isin(seconds).any():
+    if len(firsts) < _FEWEST_TO_JUDGE or is_among(firsts, seconds).any():
         return
     if len(edges.drop_duplicates(["first", "second"])) == len(firsts):
         raise InputError(

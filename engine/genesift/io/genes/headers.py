@@ -51,7 +51,7 @@ def is_header(head: Head, names: Sequence[str], ids: pd.Index, known: Container[
         return False
     are_symbols = all(word.isupper() and len(word) <= _LONGEST_SYMBOL for word in words)
     may_be_symbols = are_symbols and not ids.str.contains(r"\d{4}").all()
-    if not (may_be_symbols or _shapes(words).isin(_shapes(ids)).all()):
+    if not (may_be_symbols or _shapes(words).isin(_shapes(ids).unique()).all()):
         return True
     # Two new symbols would be an edge that touches no other, which is rare.
     if may_be_symbols and len(words) == 1:
