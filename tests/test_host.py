@@ -160,3 +160,26 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_forked_worker_runs_kernels_and_refuses_networks():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert "get_context('spawn')" in done.stdout, done.stderr
+
+
+FIRST_USE = """
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+import genesift
+
+def model(name):
+    genesift.ifs
+    from genesift.models.registry import model_class
+    return model_class(name)
+
+filters = list(warnings.filters)
+with ThreadPoolExecutor(4) as pool:
+    jobs = [pool.submit(getattr, genesift, name) for name in ("cnn", "degnet", "MRMRSelector")]
+    [job.result() for job in [*jobs, pool.submit(model, "mlp")]]
+assert warnings.filters == filters
+"""
+
+
+def test_threads_may_be_the_first_to_use_any_function():
+    done = subprocess.run([sys.executable, "-c", FIRST_USE], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

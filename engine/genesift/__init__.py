@@ -1,10 +1,10 @@
 """Find which features separate classes of genes or samples, and how well."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Now, since it must see every later fork.
 from genesift import forks  # noqa: F401
+from genesift.imports import imported
 
 __version__ = "0.2.0"
 
@@ -92,8 +92,8 @@ else:
         if name not in _EXPORTS:
             raise AttributeError(f"module 'genesift' has no attribute {name!r}")
         # Several libraries add warnings filters when they are imported.
-        with import_module("genesift.host").kept_filters():
-            globals()[name] = getattr(import_module(f"genesift.{_EXPORTS[name]}"), name)
+        with imported("genesift.host").kept_filters():
+            globals()[name] = getattr(imported(f"genesift.{_EXPORTS[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -17,6 +17,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from genesift.errors import InputError
+from genesift.imports import imported
 from genesift.options.base import Threads
 from genesift.progress import tracking
 from genesift_kernels.threads import at_most, thread_count
@@ -89,6 +90,7 @@ def kept_environment(*names: str) -> Iterator[None]:
 @contextmanager
 def shared_pools(threads: int) -> Iterator[None]:
     """Keep BLAS and Arrow to this many threads. Of several calls' bounds, the lowest holds."""
+    imported("scipy.linalg")  # It has a BLAS of its own, which is found only once loaded.
     try:
         with _lock:
             _bounds.append(threads)
@@ -115,8 +117,6 @@ def _resize_pools() -> None:
 @lru_cache(maxsize=1)
 def _libraries(n_modules: int) -> ThreadpoolController:
     """The search takes milliseconds, so it is repeated only after an import."""
-    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which is found only once loaded.
-
     return ThreadpoolController()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from genesift.commands.named import build_sweep
 from genesift.commands.settings import build
 from genesift.errors import InputError, require_choice, unknown
+from genesift.imports import importing
 from genesift.io.addresses import remotes
 from genesift.io.streams import blaming, read_utf8
 from genesift.options.base import Seeded
@@ -122,8 +123,9 @@ def load_config(
 def _expression_config(
     name: str, section: dict[str, Any], data: Path, seed: int | None
 ) -> ExpressionConfig:
-    from genesift.commands.cnn import run_cnn
-    from genesift.commands.degnet import run_degnet
+    with importing():
+        from genesift.commands.cnn import run_cnn
+        from genesift.commands.degnet import run_degnet
 
     own_seed = build(Seeded, {"seed": section.pop("seed", Seeded.seed)}, f"[{name}]").seed
     kind, run = (CnnFiles, run_cnn) if name == "cnn" else (DegnetFiles, run_degnet)

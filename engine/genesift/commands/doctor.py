@@ -13,6 +13,7 @@ from sklearn.metrics import mutual_info_score
 from genesift import __version__
 from genesift.device import Device, DeviceChoice, namespace, resolve_device
 from genesift.features.enrichment import enrichment_scores
+from genesift.imports import importing
 from genesift.ranking.mrmr import mrmr
 from genesift_kernels.device import free_memory
 from genesift_kernels.threads import thread_count
@@ -99,7 +100,8 @@ def _kernel_device(device: Device) -> str:
 
 def _jax_device(device: Device) -> str:
     # Imported here, so that a JAX that cannot load is a finding too.
-    from genesift.models.neural.programs import jax_device
+    with importing():
+        from genesift.models.neural.programs import jax_device
 
     kind = jax_device(device).device_kind
     return "cpu" if device == "cpu" else f"gpu, {kind}"

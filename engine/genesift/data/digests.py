@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genesift.arrays import Matrix, dense, spaced
+from genesift.imports import importing
 
 _OWN, _OTHERS = (64, 8), (128, 32)
 """The most columns and digests, for the model's own features and for the others."""
@@ -154,7 +155,8 @@ def _closeness(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarr
     A row from the same population comes within a share s with a chance near s ** d. The last result
     is that d, estimated from the two nearest neighbours of known rows (Facco et al. 2017).
     """
-    from sklearn.neighbors import NearestNeighbors
+    with importing():
+        from sklearn.neighbors import NearestNeighbors
 
     index = NearestNeighbors().fit(known)
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from genesift.arrays import Matrix, dense, is_sparse
 from genesift.errors import InputError
+from genesift.imports import importing
 
 _MOST_PROBLEMS = 20
 
@@ -64,7 +65,8 @@ class Draft:
         """Append features that were made from the column at `position` of the given data."""
         cells = columns.to_numpy(self.values.dtype)
         if is_sparse(self.values):
-            from scipy import sparse
+            with importing():
+                from scipy import sparse
 
             self.values = sparse.hstack([self.values, sparse.csr_array(cells)], format="csr")
         else:

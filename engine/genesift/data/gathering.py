@@ -11,6 +11,7 @@ from genesift.data.columns import as_numbers, indicator
 from genesift.data.dataset import Dataset
 from genesift.data.memory import as_new_rows
 from genesift.errors import InputError, listing
+from genesift.imports import importing
 from genesift.io.names import plain_ids
 
 
@@ -100,7 +101,8 @@ class Wanted:
             )
         values = data.values
         if extra and is_sparse(values):
-            from scipy import sparse
+            with importing():
+                from scipy import sparse
 
             values = sparse.hstack([values, sparse.csr_array(np.transpose(extra))], format="csr")
         elif extra:

@@ -9,6 +9,7 @@ from scipy.stats import false_discovery_control
 from genesift.differential.design import Design
 from genesift.errors import InputError, listing
 from genesift.host import ignoring, shared_pools
+from genesift.imports import importing
 from genesift.io.genes.regulation import TOOLS
 from genesift.notices import Notices
 from genesift.options.differential import Cutoffs
@@ -55,11 +56,12 @@ def fold_changes(counts: pd.DataFrame, design: Design, progress: Progress = sile
     values, results = counts.to_numpy(np.float64).T, {}
     progress("fold changes", 0, 3)
     with shared_pools(1), ignoring(module=_TOOLS):
-        from edgepython import calc_norm_factors
+        with importing():
+            from edgepython import calc_norm_factors
 
-        from genesift.differential.deseq2 import deseq2
-        from genesift.differential.edger import edger
-        from genesift.differential.limma import voom
+            from genesift.differential.deseq2 import deseq2
+            from genesift.differential.edger import edger
+            from genesift.differential.limma import voom
 
         results["deseq2"] = deseq2(values, design.model)
         progress("fold changes", 1, 3)
@@ -76,7 +78,8 @@ def log_fold_changes(logs: pd.DataFrame, design: Design) -> pd.DataFrame:
     require_libraries()
     values = logs.to_numpy(np.float64).T
     with shared_pools(1), ignoring(module=_TOOLS):
-        from genesift.differential.limma import limma_trend
+        with importing():
+            from genesift.differential.limma import limma_trend
 
         results = {"voom": limma_trend(values, design.model)}
     return _table(results, np.nanmean(values, axis=0), logs.index)

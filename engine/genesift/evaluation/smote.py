@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from genesift.arrays import Matrix, is_sparse
+from genesift.imports import importing
 from genesift.models.base import Split
 
 _NEIGHBOURS = 5
@@ -38,7 +39,8 @@ def oversampled(split: Split, groups: np.ndarray | None = None) -> Split:
     Neighbours are found over all columns, so every size trains on the same rows. With
     `groups`, one for each row of the matrix, they come from other groups wherever there are any.
     """
-    from imblearn.over_sampling import SMOTE, RandomOverSampler
+    with importing():
+        from imblearn.over_sampling import SMOTE, RandomOverSampler
 
     train, labels = split.X[split.train], split.labels
     counts = np.bincount(labels)

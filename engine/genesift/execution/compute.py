@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from genesift.execution.problem import Problem
 from genesift.execution.runner import InProcess, Runner
+from genesift.imports import importing
 from genesift.options.sweep import Compute
 
 
@@ -14,8 +15,9 @@ def runner_for(problem: Problem, compute: Compute) -> Iterator[Runner]:
     if compute.workers is None and compute.client is None:
         yield InProcess(problem, compute.device)
         return
-    from genesift.execution.clients import joined_client, local_client
-    from genesift.execution.cluster import on_cluster
+    with importing():
+        from genesift.execution.clients import joined_client, local_client
+        from genesift.execution.cluster import on_cluster
 
     with ExitStack() as stack:
         client = compute.client

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.errors import InputError
+from genesift.imports import importing
 from genesift.io.content import Source, beside
 from genesift.io.expression import counts, gdc, geo, tenx
 from genesift.io.expression.descriptions import read_samples, with_numbers
@@ -80,7 +81,8 @@ def read_source(
     request = Request(path, layout, table, labels)
     with blaming(path):
         if path.suffix.lower() == ".h5ad":
-            from genesift.io.h5ad import read_h5ad
+            with importing():
+                from genesift.io.h5ad import read_h5ad
 
             source = read_h5ad(path, layer, layout, table.describe if table else None, keep_rows)
         elif layer is not None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from genesift.errors import InputError, require_choice
+from genesift.imports import importing
 from genesift.library.predicting import Predicting
 from genesift.library.result import Origin
 from genesift.models.fitted import Fitted
@@ -81,7 +82,8 @@ class Saved(Predicting):
         -------
         DataFrame
         """
-        from genesift.report.folder import read_tsv
+        with importing():
+            from genesift.report.folder import read_tsv
 
         tables = (file.removesuffix(".tsv") for file in self._files() if file.endswith(".tsv"))
         require_choice("table", name, tables)
@@ -143,6 +145,7 @@ class _Models(Mapping[str, Any]):
 
 def _heatmap_model(path: Path) -> "HeatmapModel":
     # Imported here, since it starts JAX.
-    from genesift.studies.cnn.model import HeatmapModel
+    with importing():
+        from genesift.studies.cnn.model import HeatmapModel
 
     return HeatmapModel.load(path)

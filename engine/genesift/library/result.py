@@ -14,6 +14,7 @@ import pandas as pd
 
 from genesift.errors import listing
 from genesift.host import entry_point
+from genesift.imports import importing
 from genesift.io.files import provenance
 from genesift.library.overview import MAIN_FIGURES, overview
 from genesift.notices import Notices
@@ -102,8 +103,9 @@ class Result(ABC):
         Path
             The report's page.
         """
-        from genesift.report.page import write_report
-        from genesift.results.folder import claimed, publishing, require_room
+        with importing():
+            from genesift.report.page import write_report
+            from genesift.results.folder import claimed, publishing, require_room
 
         folder, summary = Path(folder).expanduser(), self.summary()
         rankers = summary.get("settings", {}).get("rankers", ())
@@ -123,7 +125,8 @@ class Result(ABC):
     @entry_point
     def figures(self) -> dict[str, "Figure"]:
         """The report's figures by name, as new Matplotlib figures that pyplot does not hold."""
-        from genesift.report.page import draw_figures
+        with importing():
+            from genesift.report.page import draw_figures
 
         with self._on_disk() as folder:
             return draw_figures(folder)
@@ -138,7 +141,8 @@ class Result(ABC):
 
     @entry_point
     def _repr_html_(self) -> str:
-        from genesift.report.page import draw_picture
+        with importing():
+            from genesift.report.page import draw_picture
 
         name = MAIN_FIGURES.get(self.summary()["study"], "")
         with self._on_disk() as folder:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from genesift.arrays import dense
 from genesift.errors import InputError
+from genesift.imports import imported
 from genesift.models.base import Model, Split
 from genesift.models.checks import require_count, require_strength
 from genesift.models.estimator import classify
@@ -59,7 +59,7 @@ class CumlForest(_Cuml):
 
     def _estimator(self, train: np.ndarray) -> Any:
         # cuML warns at every fit when it has more bins than rows.
-        forest = import_module("cuml.ensemble").RandomForestClassifier
+        forest = imported("cuml.ensemble").RandomForestClassifier
         return forest(n_estimators=self.trees, n_bins=min(128, len(train)))
 
 
@@ -78,4 +78,4 @@ class CumlSvm(_Cuml):
     def _estimator(self, train: np.ndarray) -> Any:
         # cuML's own "scale" divides by zero on constant columns.
         spread = train.shape[1] * float(train.var()) or 1.0
-        return import_module("cuml.svm").SVC(C=self.C, gamma=self.gamma_factor / spread)
+        return imported("cuml.svm").SVC(C=self.C, gamma=self.gamma_factor / spread)

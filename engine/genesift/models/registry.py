@@ -1,10 +1,10 @@
 """The models by name. Each is imported only when it is used."""
 
 from dataclasses import fields
-from importlib import import_module
 from typing import Any
 
 from genesift.errors import InputError, require_choice
+from genesift.imports import imported, importing
 from genesift.models.base import Model
 from genesift.options.base import checked
 
@@ -27,7 +27,7 @@ def model_class(name: str) -> type[Model]:
     """The class of the model with this name."""
     require_choice("model", name, MODEL_NAMES)
     module, _, attribute = _HOMES[name].rpartition(".")
-    return getattr(import_module(f"genesift.models.{module}"), attribute)
+    return getattr(imported(f"genesift.models.{module}"), attribute)
 
 
 def make_model(name: str, **settings: Any) -> Model:
@@ -77,6 +77,7 @@ def _as_model(model: Any) -> tuple[str, Model]:
         return model.name, model
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise InputError(f"a model must be a name or a classifier, not {model!r}")
-    from genesift.models.estimator import Estimator
+    with importing():
+        from genesift.models.estimator import Estimator
 
     return type(model).__name__, Estimator(model)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from genesift.arrays import Matrix, is_sparse
 from genesift.errors import InputError
+from genesift.imports import importing
 from genesift.options.base import Options, option
 from genesift.ranking.base import TrainingRows
 from genesift.ranking.trees import TreeRanker
@@ -34,7 +35,8 @@ class Lightgbm(Options, TreeRanker):
             raise InputError("the ranker 'lightgbm' needs LightGBM: install the lightgbm extra")
 
     def _importances(self, X: Matrix, weights: np.ndarray, training: TrainingRows) -> np.ndarray:
-        import lightgbm
+        with importing():
+            import lightgbm
 
         n_classes = training.labels.max() + 1
         settings = {

@@ -1,11 +1,11 @@
 """The rankers by name. Each is imported only when it is used."""
 
-from importlib import import_module
 from typing import Any
 
 from genesift.device import DeviceChoice
 from genesift.errors import InputError, require_choice
 from genesift.host import entry_point
+from genesift.imports import imported, importing
 from genesift.options.base import Seeded
 from genesift.progress import Progress, silent
 from genesift.ranking.base import Ranker, for_ranking, rank_with
@@ -26,7 +26,7 @@ def ranker_class(name: str) -> Any:
     """The class of the ranker with this name: a `Ranker` that is also a group of `Options`."""
     require_choice("ranker", name, RANKER_NAMES)
     module, _, attribute = _HOMES[name].partition(".")
-    return getattr(import_module(f"genesift.ranking.{module}"), attribute)
+    return getattr(imported(f"genesift.ranking.{module}"), attribute)
 
 
 def make_ranker(name: str, **settings: Any) -> Ranker:
@@ -73,7 +73,8 @@ def _as_ranker(ranker: Any, seed: int) -> tuple[str, Ranker]:
         ranker = make_ranker(ranker)
     if isinstance(ranker, Ranker):
         return ranker.name, ranker
-    from genesift.ranking.importance import Importance
+    with importing():
+        from genesift.ranking.importance import Importance
 
     return type(ranker).__name__, Importance(ranker, seed)
 

@@ -14,6 +14,7 @@ from genesift.arrays import Matrix
 from genesift.data.dataset import Dataset
 from genesift.evaluation.folds import Fold, tested_rows
 from genesift.features.walk import held_out_walk
+from genesift.imports import importing
 from genesift.sweep.outcome import Sweep
 
 TOP = 100
@@ -114,7 +115,8 @@ def find_candidates(
 
 def _walk(network: sparse.csr_array, is_listed: np.ndarray, fold: Fold) -> np.ndarray:
     """For the test genes: the walkers, and what those and the degree add to the log odds."""
-    from sklearn.linear_model import LogisticRegression  # every sweep imports this module
+    with importing():
+        from sklearn.linear_model import LogisticRegression  # every sweep imports this module
 
     walkers, labels = held_out_walk(network, is_listed, fold.train), is_listed[fold.train]
     if len(np.unique(labels)) < 2:

@@ -10,6 +10,7 @@ from genesift.arrays import Labels
 from genesift.evaluation.estimate import Estimate
 from genesift.evaluation.folds import Fold, tested_rows
 from genesift.evaluation.scoring import metric_key
+from genesift.imports import importing
 from genesift.models.fitted import Fitted
 from genesift.options.sweep import Search
 from genesift.sweep.covariates import Covariates
@@ -115,7 +116,8 @@ class Sweep:
 
     def rules(self, model: str = "tree") -> pd.DataFrame:
         """If-then rules of a swept `tree`, at its best size."""
-        from genesift.models.rules import rules
+        with importing():
+            from genesift.models.rules import rules
 
         fitted = self.models[model].fitted
         return rules(fitted.state, fitted.features.tolist(), fitted.classes.tolist())

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from genesift.imports import importing
+
 
 def partition(column: "pd.Series | np.ndarray", sort: bool = False) -> np.ndarray:
     """Number the distinct values from 0, as they appear or sorted. Each gap stands alone."""
@@ -36,7 +38,8 @@ def only(codes: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
 
 def linked(codes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The partition after joining the parts of each pair of rows."""
-    from scipy.sparse import coo_array, csgraph
+    with importing():
+        from scipy.sparse import coo_array, csgraph
 
     links = coo_array((np.ones(len(first), bool), (codes[first], codes[second])), (len(codes),) * 2)
     return partition(csgraph.connected_components(links, directed=False)[1][codes])

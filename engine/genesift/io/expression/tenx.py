@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from genesift.errors import InputError, listing
+from genesift.imports import importing
 from genesift.io.content import Describe, Source
 from genesift.io.expression.counts import find_files
 from genesift.io.names import is_among, trimmed
@@ -30,7 +31,8 @@ def find_matrix(folder: Path) -> Path | None:
 
 def read_tenx(path: Path, describe: Describe, encoding: str) -> Source:
     """Read the matrix at `path`, with the two lists beside it, as cells × genes."""
-    from scipy.io import mmread
+    with importing():
+        from scipy.io import mmread
 
     kinds = {"features": "(features|genes)", "barcodes": "barcodes"}
     files = {role: _companion(path, kind) for role, kind in kinds.items()}

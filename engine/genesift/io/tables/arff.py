@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from genesift.errors import InputError
+from genesift.imports import importing
 from genesift.io.content import Source
 from genesift.io.streams import read_utf8
 from genesift.io.tables.cells import typed_frame
@@ -13,7 +14,8 @@ from genesift.io.tables.cells import typed_frame
 
 def read_arff(path: Path, encoding: str) -> Source:
     """A plain table, whose label is its last attribute if that is nominal."""
-    from scipy.io import arff
+    with importing():
+        from scipy.io import arff
 
     text = io.StringIO(read_utf8(path, encoding).decode())
     try:
