@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from genesift.models.neural import trainer
+from genesift.models.neural import programs
 from genesift_kernels.hypergeom import gpu
 
 
 @pytest.fixture(autouse=True)
 def any_jax_device(monkeypatch):
     """The emulated GPU is CuPy's alone."""
-    monkeypatch.setattr(trainer, "jax_device", lambda device: SimpleNamespace(device_kind="card"))
+    monkeypatch.setattr(programs, "jax_device", lambda device: SimpleNamespace(device_kind="card"))
 
 
 def test_a_sound_installation_passes(genesift, device):

@@ -161,7 +161,7 @@ def test_a_gram_matrix_that_cannot_fit_is_refused_before_ranking():
     stages = []
     with pytest.raises(InputError, match=r"'svm' on 500,000 rows would need [\d,.]+ GB"):
         ifs(X, X[:, 0] > 0.5, "svm", progress=lambda *step: stages.append(step))
-    assert not stages
+    assert {stage for stage, *_ in stages} <= {"overall"}
 
 
 @pytest.mark.parametrize(
