@@ -78,15 +78,12 @@ def dry_run() -> Iterator[Record]:
         record.stages.append(todo)
         return run_jobs(runner, todo, waiting)
 
-    def information(*arguments: Any) -> None:
-        # Emulating this kernel would take hours, and its twin gives the same integers.
-        cpu.information(*jax.tree.map(lambda leaf: getattr(leaf, "_host", leaf), arguments))
-
     with _replaced(
         _as_cupy(cupy),
         patch.object(arrays, "note_upload", record.uploads.append),
         patch.object(cupy.cuda.runtime, "memGetInfo", lambda: (MEMORY_BYTES, MEMORY_BYTES)),
-        patch.object(gpu, "information", information),
+        # Emulating these kernels would take hours, and their twins give the same integers.
+        patch.multiple(gpu, information=_on_host(cpu.information), pick=_on_host(cpu.pick)),
         patch.object(jax, "local_devices", lambda backend=None: cpus),
         patch.object(jax, "device_put", lambda tree, device: jax.tree.map(send, tree)),
         patch.object(jax.numpy, "from_dlpack", _outline),
@@ -96,6 +93,10 @@ def dry_run() -> Iterator[Record]:
         patch.object(jobs, "fit", _on_empty_blocks(jobs.fit, cupy)),
     ):
         yield record
+
+
+def _on_host(twin: Callable[..., None]) -> Callable[..., None]:
+    return lambda *arguments: twin(*jax.tree.map(lambda a: getattr(a, "_host", a), arguments))
 
 
 def _outline(array: Any) -> jax.ShapeDtypeStruct:
