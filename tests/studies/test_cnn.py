@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bench.inputs.counts import generated_counts
-from genesift.errors import InputError
+from genesift import Cnn, InputError, cnn
 from genesift.io.arrays import read_arrays
 from genesift.studies.cnn import study
 
@@ -26,7 +26,7 @@ def folds_of(monkeypatch):
             return [({}, np.ones((len(fold.test), network.n_classes))) for fold in folds]
 
         monkeypatch.setattr(study, "train_folds", untrained)
-        study.cnn(counts, samples, study.Cnn(**{"label": "condition", **options}), device="cpu")
+        cnn(counts, samples, Cnn(**{"label": "condition", **options}), device="cpu")
         return seen
 
     return folds_of

@@ -50,7 +50,8 @@ class Roles:
         label, required = None, bool(meaning.label) if labelled is None else labelled
         try:
             label = find_label(known, meaning.label, required=False)
-            label = find_label(names, meaning.label, required=required) if label is None else label
+            if label is None:
+                label = find_label(names, meaning.label, required=required, is_table=not len(genes))
         except InputError as error:
             problems.append(str(error))
         has_groups = meaning.groups is not None and meaning.groups.lower() != NO_GROUPS

@@ -36,8 +36,13 @@ def column_at(column: Any, names: pd.Index) -> Any:
     return names[column] if is_position and names.dtype.kind not in "iu" else column
 
 
-def find_label(names: pd.Index, label: str | None, *, required: bool) -> object | None:
-    """The column that is asked for, or else the one called `label` or `class`."""
+def find_label(
+    names: pd.Index, label: str | None, *, required: bool, is_table: bool = True
+) -> object | None:
+    """The column that is asked for, or else the one called `label` or `class`.
+
+    A table that lacks it may be a matrix, with its samples in the columns.
+    """
     for name in LABEL_NAMES if label is None else [label]:
         if (found := find_name(name, names)) is not None:
             return found
@@ -45,12 +50,13 @@ def find_label(names: pd.Index, label: str | None, *, required: bool) -> object 
         return None
     if names.empty:
         raise InputError("nothing describes the samples; pass a table of them with --samples")
+    hint = f". {_TURNED}" if is_table else ""
     if label is not None:
-        hint = "" if get_close_matches(label, names.map(str)) else f". {_TURNED}"
+        hint = "" if get_close_matches(label, names.map(str)) else hint
         raise InputError(unknown("column", label, names) + hint)
     raise InputError(
         f"none of the columns ({listing(names)}) is called 'label' or 'class'; name one with "
-        f"--label. {_TURNED}"
+        f"--label{hint}"
     )
 
 
