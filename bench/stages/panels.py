@@ -74,7 +74,6 @@ def _golub(options: Options) -> Iterator[Measurement]:
 
 
 def _tissues(options: Options) -> Iterator[Measurement]:
-
     out = options.scratch / "tissues-panel"
 
     def check() -> Verdict:

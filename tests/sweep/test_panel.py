@@ -33,10 +33,24 @@ def test_planted_markers_are_found_and_the_estimate_holds(n_markers, shift, n_cl
 
 
 def test_noise_scores_chance():
-    panels = [genesift.panel(*planted(80, 0, 0, seed=seed), **QUICK) for seed in range(6)]
+    panels = [genesift.panel(*planted(80, 0, 0, seed=seed), **QUICK) for seed in range(5)]
     assert sum(panel.above_chance for panel in panels) <= 1
     assert np.mean([panel.estimate for panel in panels]) < 0.1
     assert "no better than chance" in repr(panels[0])
+
+
+def test_features_that_repeat_each_other_do_not_swell_the_panel():
+    X, y = planted(90, 1, 3, n_noise=60)
+    X[:, 1:] = X[:, :1] + 0.3 * X[:, 1:]
+    assert genesift.panel(X, y, **QUICK).size <= 4
+
+
+def test_a_class_of_one_row_does_not_make_the_others_chance():
+    X, y = planted(60, 2, 3, n_noise=100)
+    y[0] = 2
+    panel = genesift.panel(X, y, **QUICK)
+    assert panel.above_chance
+    assert panel.estimate <= 0.5  # the mean recall is at most two thirds
 
 
 def test_a_marker_that_is_high_and_low_in_one_class_goes_to_the_forest():

@@ -115,9 +115,9 @@ class Bootstrap:
         if len(candidates.measured) == 1:
             value = float(candidates.measured[0])
         error = float(left_out.std())
-        return Estimate(
-            value, interval(value, error, self._reach, self.scorer, self.rows, self._units)
-        )
+        unlearnt = np.unique(self.scorer.truth[self._is_lone & self.cross_validated])
+        bounds = interval(value, error, self._reach, self.scorer, self.rows, self._units, unlearnt)
+        return Estimate(value, bounds)
 
     def gain(
         self, candidates: Resampled, rivals: Resampled, picks: np.ndarray | None = None

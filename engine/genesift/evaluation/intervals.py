@@ -14,7 +14,13 @@ def critical_value(n_units: int) -> float:
 
 
 def interval(
-    value: float, error: float, reach: float, scorer: Scorer, rows: np.ndarray, units: np.ndarray
+    value: float,
+    error: float,
+    reach: float,
+    scorer: Scorer,
+    rows: np.ndarray,
+    units: np.ndarray,
+    unlearnt: np.ndarray,
 ) -> Interval:
     """The interval `value ± reach × error`, widened to Wilson's where that reaches further.
 
@@ -30,6 +36,8 @@ def interval(
         Tells the metric's range. A user's function has none, and its interval is not widened.
     rows, units : ndarray of shape (n_predictions,)
         The row, and the row or group, behind each prediction.
+    unlearnt : ndarray of int
+        Classes that no fold could both train and test on. Their recall is 0, and can be no lower.
 
     Returns
     -------
@@ -43,15 +51,16 @@ def interval(
     share = float(np.clip((value - floor) / (1 - floor), 0, 1))
     variance = share * (1 - share)
     # A perfect score does not show how alike a group's rows are, so each group counts once.
-    trials = _trials(scorer, rows if variance > 1e-9 else units)
+    counted = rows if variance > 1e-9 else units
+    trials = np.array([_trials(scorer, counted, unlearnt), _trials(scorer, counted, unlearnt[:0])])
     pull = reach**2 / trials
     half = np.sqrt(pull * variance + pull**2 / 4)
-    wilson = floor + (1 - floor) * (share + pull / 2 + np.array([-half, half])) / (1 + pull)
+    wilson = floor + (1 - floor) * (share + pull / 2 + half * [-1, 1]) / (1 + pull)
     return float(max(min(low, wilson[0]), floor)), float(max(min(max(high, wilson[1]), 1), value))
 
 
-def _trials(scorer: Scorer, units: np.ndarray) -> float:
-    """How many independent trials the metric rests on, at most."""
+def _trials(scorer: Scorer, units: np.ndarray, certain: np.ndarray) -> float:
+    """How many independent trials the metric rests on, at most. `certain` classes do not vary."""
     n_classes = len(scorer.classes)
     pairs = np.unique(units.astype(np.int64) * n_classes + scorer.truth)
     counts = np.bincount(pairs % n_classes, minlength=n_classes)
@@ -59,5 +68,6 @@ def _trials(scorer: Scorer, units: np.ndarray) -> float:
         inside = counts[scorer.positive]
         return max(inside if scorer.name == "sn" else counts.sum() - inside, 1)
     if scorer.name in ("youden", "auc", "macro_f1", "sn"):
-        return np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum()
+        varying = np.delete(counts, certain) if counts.sum() > counts[certain].sum() else counts
+        return np.count_nonzero(counts) ** 2 / (1 / varying[varying > 0]).sum()
     return float(counts.sum())

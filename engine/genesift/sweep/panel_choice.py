@@ -11,8 +11,9 @@ from genesift.sweep.candidates import Candidate, Curve
 
 _USUAL_LARGEST = (32, 256)
 _FEATURES_PER_CLASS = 8
-_WORTH_A_DOUBLING = 0.015
-"""The fall in the Brier score for which a panel may grow to twice its size. Guessing scores 1."""
+_WORTH_A_FEATURE = 0.01
+"""The fall in the Brier score that each further feature must bring. Guessing scores 1. Features
+that repeat each other bring less: they only make a shrunken model surer of the same calls."""
 _OPAQUE_COST = 2
 """A model whose weights cannot be read must do with less than half the features to be preferred."""
 _SHARED_LUCK = 0.5
@@ -70,8 +71,8 @@ def choose(
     """Take the smallest candidate that is as good as the best, and has stopped improving.
 
     It is as good as the best within one standard error of the metric. Counts of right calls level
-    off before the last true marker is in, so the probabilities, by their Brier score, say when it
-    has stopped improving. The same rule picks on each half sample, for the estimate.
+    off before the last true marker is in, so the probabilities, by their Brier score, say whether
+    further features earn their place. The same rule picks on each half sample, for the estimate.
 
     Parameters
     ----------
@@ -125,13 +126,14 @@ def _picks(
 ) -> np.ndarray:
     """The rule's candidate in each row of `values` and `losses`, resamples × candidates."""
     floor = values.max(axis=1) - margins[best_index(values)]
-    losses = np.where(values >= floor[:, None], losses, np.inf)
+    sizes = np.array([one.size for one in candidates])
+    losses = np.where(values >= floor[:, None], losses + _WORTH_A_FEATURE * sizes, np.inf)
     costs = np.full(values.shape, np.inf)
-    for place, one in enumerate(candidates):
-        grown = [c[:2] == one[:2] and one.size <= c.size <= 2 * one.size + 2 for c in candidates]
-        is_settled = losses[:, place] <= losses[:, grown].min(axis=1) + _WORTH_A_DOUBLING
-        cost = one.size if one.model == "logistic" else _OPAQUE_COST * one.size + 0.5
-        costs[is_settled & np.isfinite(losses[:, place]), place] = cost
+    for pair in {one[:2] for one in candidates}:
+        own = np.flatnonzero([one[:2] == pair for one in candidates])
+        settled = np.arange(len(values)), own[losses[:, own].argmin(axis=1)]
+        cost = sizes if pair[1] == "logistic" else _OPAQUE_COST * sizes + 0.5
+        costs[settled] = np.where(np.isfinite(losses[settled]), cost[settled[1]], np.inf)
     return np.where(costs == costs.min(axis=1, keepdims=True), losses, np.inf).argmin(axis=1)
 
 
