@@ -68,8 +68,8 @@ def _chosen(
 ) -> tuple[pd.Series, pd.DataFrame | pd.Series | None]:
     """The features of a ranking that its study chose, and all that it chose from."""
     is_result = path.name in ("ranking.tsv", "panel.tsv") and (path.parent / SUMMARY).is_file()
-    summary = read_summary(path.parent) if is_result else {}
-    if path.name not in summary.get("files", ()):
+    summary = read_summary(path.parent) if is_result else None
+    if summary is None or path.name not in summary.get("files", ()):
         if top is None and tested is None:
             raise InputError(f"{path}: is a ranking; say how many features to test with --top")
         return ranked[:top], ranked if tested is None else tested

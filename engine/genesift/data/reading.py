@@ -19,7 +19,7 @@ from genesift.io.names import ID_NAME, report_dates
 from genesift.io.source import Source, read_source
 from genesift.io.streams import blaming
 from genesift.io.tables.columns import is_plain, number_like
-from genesift.options.data import Columns
+from genesift.options.data import Columns, Scaled
 from genesift.options.reading import with_layout
 from genesift.progress import Progress
 
@@ -96,7 +96,7 @@ def dataset_of(
         columns, label=columns.label or source.label, groups=columns.groups or source.groups
     )
     if columns.scale == "auto" and source.scale is not None:
-        meaning = replace(meaning, scale=source.scale)
+        meaning = replace(meaning, scale=Scaled.of({"scale": source.scale}).scale)
     with blaming(path):
         if source.values is None:
             draft, roles = _from_table(source, meaning, labelled, path)

@@ -67,7 +67,7 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
         "preload": ["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)", _CLOSE_HTTP],
         "silence_logs": logging.CRITICAL,
     }
-    settings = {
+    settings: dict[str, Any] = {
         # Nothing is served in the moment before the HTTP ports close.
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],

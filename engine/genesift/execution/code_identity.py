@@ -67,7 +67,7 @@ class _Describer(pickle.Pickler):
             reducer = copyreg.dispatch_table.get(type(part))
             # Compiled or wrapped code, which reduces to its name alone.
             if isinstance(name := reducer(part) if reducer else part.__reduce_ex__(4), str):
-                return name, _version(pickle.whichmodule(part, name))
+                return name, _version(pickle.whichmodule(part, name))  # type: ignore[attr-defined]
         return None
 
     def _definition(self, part: Any) -> Any:

@@ -13,7 +13,7 @@ from genesift.sweep.study import Study
 def describe(study: Study) -> dict[str, Any]:
     """A checked study's `identity`, `data`, `settings` and `encoding`, as plain values."""
     search, classes, account = study.search, study.labels.classes, study.data.account()
-    rankers = {
+    rankers: dict[str, Any] = {
         name: {} if isinstance(ranker, np.ndarray) else as_plain(ranker)
         for name, ranker in study.rankers.items()
     }

@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
@@ -90,7 +90,8 @@ class Saved(Predicting):
         return read_tsv(self.folder / f"{name}.tsv")
 
     def summary(self) -> Summary:
-        return deepcopy({key: value for key, value in self.origin.known.items() if key != "files"})
+        kept = {key: value for key, value in self.origin.known.items() if key != "files"}
+        return cast(Summary, deepcopy(kept))
 
     def _files(self) -> list[str]:
         from genesift.results.manifest import read_manifest

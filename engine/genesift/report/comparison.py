@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from genesift.report.venn import venn
 from genesift.results.contents import all_files
 from genesift.results.folder import claimed, require_room
 from genesift.results.manifest import read_manifest
-from genesift.results.schema import Summary
+from genesift.results.schema import Summary, Winner
 from genesift.results.summary import read_summary
 
 log = Notices(__name__)
@@ -72,7 +73,8 @@ def write_comparison(
 def _read_study(folder: Path, name: str) -> Compared:
     summary = read_summary(folder)
     if summary["study"] == "panel":
-        summary["winner"] = {**summary["panel"], "best_size": summary["panel"]["size"]}
+        winner = {**summary["panel"], "best_size": summary["panel"]["size"]}
+        summary["winner"] = cast(Winner, winner)
     elif summary["study"] != "sweep":
         raise InputError(
             f"{folder}: holds the results of {summary['study']}, but compare needs a sweep or panel"

@@ -28,7 +28,8 @@ def degnet_page(folder: Path, summary: Summary) -> Page:
     accuracies = {name: (hits.mean(), *wilson_interval(hits)) for name, hits in right.items()}
     majority = np.bincount(predictions.truth).max() / len(predictions.truth)
     confusions = {name: predictions.confusion(name) for name in models}
-    rivals = {name: models[name] for name in ("degnet", "logistic", "sign") if name in models}
+    shown: list[str] = ["degnet", "logistic", "sign"]
+    rivals = {name: models[name] for name in shown if name in models}
     figures = {
         "accuracy": charts.intervals(
             "Accuracy and 95% intervals", "accuracy", accuracies, {"majority": majority}

@@ -95,7 +95,7 @@ def _estimates(summary: Summary) -> Axes:
     return charts.intervals(
         "Estimates and 95% intervals",
         METRIC_NAMES[metric],
-        {name: (model["estimate"], *model["interval"]) for name, model in models.items()},
+        {name: (m["estimate"], m["interval"][0], m["interval"][1]) for name, m in models.items()},
         {name: baseline[metric] for name, baseline in summary["baselines"].items()},
     )
 

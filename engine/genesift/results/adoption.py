@@ -54,7 +54,7 @@ def _report(folder: Path) -> dict[str, str]:
 
 
 def _stages(folder: Path) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for stage in STAGES:
         output, stamp = stage_files(stage)
         if _STAMP.fullmatch(_head(folder / stamp)):

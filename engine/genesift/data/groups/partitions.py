@@ -55,7 +55,7 @@ def joined(codes: np.ndarray, other: np.ndarray) -> np.ndarray:
 def mixed_share(codes: np.ndarray, classes: np.ndarray) -> float:
     """Of the parts with several rows, the share that hold several classes."""
     is_mixed = np.bincount(codes, classes[first_rows(codes)][codes] != classes) > 0
-    return float(is_mixed.sum() / max(np.count_nonzero(np.bincount(codes) > 1), 1))
+    return float(is_mixed.sum() / max(int(np.count_nonzero(np.bincount(codes) > 1)), 1))
 
 
 def is_nested(codes: np.ndarray, outer: np.ndarray) -> bool:

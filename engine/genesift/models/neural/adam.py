@@ -137,7 +137,8 @@ def _train_one(
         return State(optax.tree.add_scale(state.params, -step.rate, direction), moments)
 
     state = state or State(first["params"], adam.init(first["params"]))
-    last = jax.lax.fori_loop(*(span or (0, n_steps)), update, state)
+    start, stop = span or (0, n_steps)
+    last = jax.lax.fori_loop(start, stop, update, state)
 
     def score() -> jax.Array:
         return probabilities(network, last.params, inputs[test], *extra)
