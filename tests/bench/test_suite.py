@@ -98,7 +98,7 @@ def test_the_command_checks_and_times_through_both_interfaces(tmp_path):
 
 
 def test_the_acceptance_run_imports_only_the_numeric_libraries(tmp_path):
-    absent = ["anndata", "dask", "imblearn", "matplotlib", "pyarrow", "pydantic", "typer"]
+    absent = ["anndata", "dask", "matplotlib", "pyarrow", "pydantic", "typer"]
     paths = [f"tests/{path}" for path in acceptance.PARITY_TESTS]
     for name in absent:
         (tmp_path / f"{name}.py").write_text("raise ImportError")

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from genesift.errors import InputError
@@ -74,8 +74,11 @@ def test_an_own_correction_is_not_doubled(estimator):
 
 
 def test_a_resampling_step_is_a_correction():
-    smote = pytest.importorskip("imblearn.over_sampling").SMOTE(random_state=0)
-    estimator = pytest.importorskip("imblearn.pipeline").make_pipeline(smote, GaussianNB())
+    class Sampler(FunctionTransformer):
+        def fit_resample(self, X, y):
+            return X, y
+
+    estimator = make_pipeline(Sampler(), GaussianNB())
     split = make_split()
     np.testing.assert_allclose(swept(estimator, split), direct(estimator, split), atol=1e-6)
 

@@ -1,36 +1,16 @@
-"""Synthetic minority oversampling of a fold's training rows."""
+"""Synthetic minority oversampling of a fold's training rows (Chawla et al. 2002)."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from genesift.arrays import Matrix, is_sparse
-from genesift.imports import importing
 from genesift.models.base import Split
 
 _NEIGHBOURS = 5
 _MOST_SKIPPED = 64
-
-
-class _Outsiders(NearestNeighbors):
-    """Gives SMOTE each row, then its nearest rows in other groups: a copy would add nothing."""
-
-    def __init__(self, n_neighbors: int, groups: np.ndarray) -> None:
-        super().__init__(n_neighbors=n_neighbors)
-        self.groups = groups
-
-    def kneighbors(self, X: Matrix, return_distance: bool = False) -> np.ndarray:
-        rows, wanted = np.arange(len(self.groups))[:, None], self.n_neighbors - 1
-        skipped = min(np.bincount(self.groups).max() - 1, _MOST_SKIPPED)
-        near = super().kneighbors(None, min(wanted + skipped, len(rows) - 1), False)
-        is_own = self.groups[near] == self.groups[rows]
-        near = np.take_along_axis(near, np.argsort(is_own, axis=1, kind="stable"), axis=1)
-        n_outside = np.count_nonzero(~is_own, axis=1)[:, None]
-        places = np.arange(wanted) % np.where(n_outside, n_outside, wanted)
-        return np.hstack([rows, np.take_along_axis(near, places, axis=1)])
 
 
 def oversampled(split: Split, groups: np.ndarray | None = None) -> Split:
@@ -39,26 +19,35 @@ def oversampled(split: Split, groups: np.ndarray | None = None) -> Split:
     Neighbours are found over all columns, so every size trains on the same rows. With
     `groups`, one for each row of the matrix, they come from other groups wherever there are any.
     """
-    with importing():
-        from imblearn.over_sampling import SMOTE, RandomOverSampler
+    groups = np.arange(len(split.y)) if groups is None else groups
+    counts = np.bincount(split.labels)
+    missing = np.where(counts > 0, counts.max() - counts, 0)
+    rows = [split.X]
+    for code in np.flatnonzero(missing):
+        own = split.train[split.labels == code]
+        rows.append(_between_neighbours(split.X[own], groups[own], missing[code], split.seed))
+    X = sparse.csr_array(sparse.vstack(rows)) if is_sparse(split.X) else np.vstack(rows)
+    y = np.append(split.y, np.arange(len(counts), dtype=split.y.dtype).repeat(missing))
+    train = np.append(split.train, np.arange(len(split.y), len(y)))
+    return replace(split, X=X, y=y, train=train, n_synthetic=len(y) - len(split.y))
 
-    train, labels = split.X[split.train], split.labels
-    counts = np.bincount(labels)
-    rows, codes = [split.X], [split.y]
-    for code in np.flatnonzero((counts > 0) & (counts < counts.max())):
-        options = {"sampling_strategy": {code: counts.max()}, "random_state": split.seed}
-        neighbours = min(_NEIGHBOURS, int(counts[code]) - 1)
-        finder: Any = neighbours
-        if groups is not None:
-            finder = _Outsiders(neighbours + 1, groups[split.train[labels == code]])
-        # A lone row has no neighbour to interpolate towards, so it is repeated.
-        sampler = (
-            SMOTE(k_neighbors=finder, **options) if neighbours else RandomOverSampler(**options)
-        )
-        filled, filled_codes = sampler.fit_resample(train, labels)
-        rows.append(filled[len(labels) :])
-        codes.append(filled_codes[len(labels) :])
-    X = sparse.csr_array(sparse.vstack(rows)) if is_sparse(train) else np.vstack(rows)
-    synthetic = np.arange(len(split.y), X.shape[0])
-    train = np.append(split.train, synthetic)
-    return replace(split, X=X, y=np.concatenate(codes), train=train, n_synthetic=len(synthetic))
+
+def _between_neighbours(X: Matrix, groups: np.ndarray, n_new: int, seed: int) -> Matrix:
+    """Random points on the lines from rows to their neighbours. A lone row is repeated."""
+    near = _neighbours(X, groups) if len(groups) > 1 else np.zeros((1, 1), int)
+    chance = np.random.RandomState(seed)
+    lines = chance.randint(near.size, size=n_new)
+    starts, ends = X[lines // near.shape[1]], X[near.ravel()[lines]]
+    return (starts + (ends - starts) * chance.uniform(size=(n_new, 1))).astype(X.dtype)
+
+
+def _neighbours(X: Matrix, groups: np.ndarray) -> np.ndarray:
+    """Each row's nearest rows in other groups, since a copy would add nothing."""
+    n_others = len(groups) - 1
+    wanted, skipped = min(_NEIGHBOURS, n_others), min(np.bincount(groups).max() - 1, _MOST_SKIPPED)
+    near = NearestNeighbors().fit(X).kneighbors(None, min(wanted + skipped, n_others), False)
+    is_own = groups[near] == groups[:, None]
+    near = np.take_along_axis(near, np.argsort(is_own, axis=1, kind="stable"), axis=1)
+    n_outside = np.count_nonzero(~is_own, axis=1)[:, None]
+    places = np.arange(wanted) % np.where(n_outside, n_outside, wanted)
+    return np.take_along_axis(near, places, axis=1)
