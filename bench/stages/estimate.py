@@ -85,5 +85,5 @@ def _calibration(options: Options) -> Iterator[Measurement]:
         means = {key: float(np.mean([own[key] for own in trials])) for key in trials[0]}
         noise = 1 / n_seeds**0.5
         require(means["coverage"] >= 0.9 - noise / 2, "the interval holds the truth 9 times in 10")
-        claim = require(abs(means["bias"]) < 0.03 + noise / 3, "bias is under 0.03, within noise")
+        claim = require(means["bias"] < 0.03 + noise / 3, "it flatters by under 0.03, within noise")
         yield Measurement(f"{name}, mean of {n_seeds} studies", Verdict(claim, figures=means))

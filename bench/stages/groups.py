@@ -27,8 +27,8 @@ def _find(n_rows: int, n_columns: int, each: int, options: Options) -> Iterator[
         count = n_rows if found is None else found.count
         claim = require(1 <= count * each / n_rows < 1.01, "the groups are the subjects, within 1%")
         finding = timed(lambda: find_groups(X, y, ids))[0]
-        # The sweep stops early on the wide table, so its time is a lower bound.
-        sweep = partial(ifs, X, y, "forest", groups=subjects, max_size=min(n_columns, 1000))
+        # This sweep tries one small size, so a whole one takes longer still.
+        sweep = partial(ifs, X, y, "forest", groups=subjects, sizes=[10])
         seconds = timed(sweep)[0]
         return Verdict(claim, figures={"sweep, s": seconds, "share of it": finding / seconds})
 

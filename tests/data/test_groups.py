@@ -59,6 +59,13 @@ def test_stems_with_no_mark(form):
     assert same_parts(find_groups(X, y, ids).subjects, subjects)
 
 
+def test_found_groups_are_numbered_as_named_ones():
+    X, y, subjects = repeated(2, 20, 15, noise=1)
+    visits = pd.Series(subjects).groupby(subjects).cumcount()
+    found = find_groups(X, y, [f"M{s}_{i}" for s, i in zip(subjects, visits, strict=True)])
+    np.testing.assert_array_equal(found.codes, Groups.given([f"M{s}" for s in subjects]).codes)
+
+
 def test_a_clustering_under_any_name_is_no_group():
     rng = np.random.default_rng(0)
     clusters = rng.integers(15, size=300)

@@ -47,7 +47,8 @@ def linked(codes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarr
 
 def joined(codes: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The finest partition that keeps the parts of both whole."""
-    if not has_repeats(codes):
+    # Keeping its numbers gives a grouping the same folds whether it was found or named.
+    if is_nested(codes, other):
         return other
     return linked(codes, np.arange(len(codes)), first_rows(other)[other])
 
