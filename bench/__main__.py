@@ -20,6 +20,9 @@ def main() -> int:
     parser.add_argument("--data", type=Path, help="folder of real data; else it is generated")
     parser.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
     parser.add_argument("--out", type=Path, default=Path("bench-results"), metavar="DIR")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="PYTHON", help="of an environment with an earlier release"
+    )
     parser.add_argument("--quick", action="store_true", help="small generated inputs")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument(
@@ -40,6 +43,8 @@ def main() -> int:
         parser.error("--rehearse takes no NAME and no --device")
     if given.quick and given.data:
         parser.error("--quick generates its inputs, so --data would not be read")
+    if given.baseline and not given.baseline.is_file():
+        parser.error(f"{given.baseline}: no such program")
     try:
         for name in given.names:
             if given.acceptance:
@@ -59,7 +64,7 @@ def main() -> int:
     os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"
     quick = given.quick or (given.acceptance and device == "cpu")
     with TemporaryDirectory(prefix=".scratch-", dir=given.out) as scratch:
-        options = Options(given.data, Path(scratch).resolve(), device, quick)
+        options = Options(given.data, Path(scratch).resolve(), device, quick, given.baseline)
         if given.acceptance:
             return import_module("bench.acceptance").accept(options, given.out, given.names)
         if given.rehearse:

@@ -27,6 +27,8 @@ class Options:
     """A folder that lasts for the run, in which cases share their inputs."""
     device: Device
     quick: bool
+    baseline: Path | None = None
+    """The Python of an environment with an earlier release."""
 
 
 @dataclass(frozen=True)

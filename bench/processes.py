@@ -5,7 +5,7 @@ import multiprocessing
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -52,10 +52,12 @@ def _reply(sender: Connection, function: Callable[..., Any], arguments: tuple[An
         sender.send(Failure(traceback.format_exc()))
 
 
-def python_process(*arguments: object) -> tuple[float, float]:
+def python_process(
+    *arguments: object, python: object = sys.executable, env: Mapping[str, str] | None = None
+) -> tuple[float, float]:
     """Seconds and peak GB of a whole Python process, such as `"-m", "genesift", "rank", ...`."""
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    report = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-c", _LAUNCHER, str(python), *map(str, arguments)]
+    report = subprocess.run(command, capture_output=True, text=True, env=env)
     if report.returncode:
         raise Failure(f"{' '.join(command[4:])}: {report.stderr.strip()}")
     seconds, kibibytes = report.stdout.split()

@@ -7,15 +7,20 @@ from sklearn.metrics import roc_auc_score
 
 from bench.harness import require
 
+LEVEL = 0.02
+
 
 def level_with(
     truth: np.ndarray, ours: Iterable[np.ndarray], theirs: Iterable[np.ndarray]
 ) -> dict[str, float]:
-    """The mean AUC of both over some sizes. Ours may be lower only by what chance allows."""
-    own, other = (np.mean([_auc(truth, scores) for scores in side]) for side in (ours, theirs))
-    allowed = 0.01 + 0.5 / np.sqrt(len(truth))
-    require(own >= other - allowed, f"AUC {own:.3f} is level with the peer's {other:.3f}")
+    """The mean AUC of both over some sizes. Ours may be lower by `LEVEL` at most."""
+    own, other = mean_auc(truth, ours), mean_auc(truth, theirs)
+    require(own >= other - LEVEL, f"AUC {own:.3f} is level with the peer's {other:.3f}")
     return {"AUC": own, "peer's AUC": other}
+
+
+def mean_auc(truth: np.ndarray, by_size: Iterable[np.ndarray]) -> float:
+    return np.mean([_auc(truth, scores) for scores in by_size])
 
 
 def _auc(truth: np.ndarray, scores: np.ndarray) -> float:

@@ -10,6 +10,8 @@ NAMES = (
     "large_table",
     "forest",
     "classifiers",
+    "many_classes",
+    "wide_table",
     "networks",
     "sweeps",
     "honesty",
@@ -21,4 +23,5 @@ NAMES = (
     "expression_studies",
     "candidates",
     "studies",
+    "releases",
 )

@@ -1,8 +1,9 @@
-"""The forest and the tree over every step-10 size of one fold, against scikit-learn and ranger."""
+"""The forest and the tree over every step-10 size of one fold, against other libraries' loops."""
 
 import subprocess
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,17 @@ from bench import work
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
 from bench.inputs.tables import load_table, read_labelled, table_names
 from bench.peers import r
-from bench.quality import level_with
+from bench.peers.histogram_forest import histogram_forest
+from bench.quality import level_with, mean_auc
 from genesift import mrmr
-from genesift.arrays import dense, is_sparse
+from genesift.arrays import Matrix, dense, is_sparse
 from genesift.models.base import Split
 from genesift.models.forest import Forest, TreeModel
 from genesift.models.tree import Tree
 from genesift_kernels.threads import thread_count
+
+_ENOUGH_TEST_ROWS = 200
+"""With fewer, one fold cannot tell two AUCs apart by 0.02, so all rows are tested in turn."""
 
 
 def cases(options: Options) -> list[Case]:
@@ -55,10 +60,20 @@ def _all_sizes(model: TreeModel, name: str, options: Options) -> Iterator[Measur
                 times["ranger"] = r.ranger(columns, split.labels, sizes[sampled], model.n_trees)
             except subprocess.TimeoutExpired:
                 note += "; ranger timed out"
+        truth = split.y[split.test]
+        if len(truth) >= _ENOUGH_TEST_ROWS:
+            figures = level_with(truth, scores[sampled], [own for _, own in runs])
+        else:
+            figures = _level_over_folds(model, table.X, table.y, sizes[sampled])
+            note += "; AUC over all rows"
+        if model.random and find_spec("lightgbm"):
+            runs = [histogram_forest(split, size, model.n_trees) for size in sizes[sampled]]
+            times["LightGBM"] = [seconds for seconds, _ in runs]
+            if len(truth) >= _ENOUGH_TEST_ROWS:
+                figures["LightGBM's AUC"] = mean_auc(truth, [own for _, own in runs])
         peers = {
             peer: np.interp(sizes, sizes[sampled], seconds).sum() for peer, seconds in times.items()
         }
-        figures = level_with(split.y[split.test], scores[sampled], [own for _, own in runs])
         needed = [work.scoring(model, split, sizes)]
         return Verdict(f"{claim}; AUC is level with the peer's", needed, peers, figures, note)
 
@@ -83,19 +98,22 @@ def _scikit_learn(split: Split, size: int, model: TreeModel) -> tuple[float, np.
     return run(forest(model.n_trees) if model.random else tree, layouts[0])
 
 
-def _quality(path: Path, options: Options) -> Iterator[Measurement]:
-    X, y = read_labelled(path)
-    sizes, n_classes = np.array([20, 200, X.shape[1]]), int(y.max()) + 1
+def _level_over_folds(model: TreeModel, X: Matrix, y: np.ndarray, sizes: np.ndarray) -> dict:
+    """`level_with` on the pooled scores of five folds, each with its own ranking."""
+    n_classes = int(y.max()) + 1
     ours, theirs = np.zeros((2, len(sizes), len(y), n_classes))
     for train, test in KFold(5, shuffle=True, random_state=0).split(y):
         order = mrmr(X[train], y[train], device="cpu").order
         split = Split(X, y, train, test, order, n_classes, balanced=False)
-        ours[:, test] = Forest().scores(split, sizes)
+        ours[:, test] = model.scores(split, sizes)
         for scores, size in zip(theirs, sizes, strict=True):
-            peer = RandomForestClassifier(random_state=0).fit(split.block(train, size), y[train])
-            scores[np.ix_(test, peer.classes_)] = peer.predict_proba(split.block(test, size))
+            scores[np.ix_(test, np.unique(y[train]))] = _scikit_learn(split, size, model)[1]
+    return level_with(y, ours, theirs)
+
+
+def _quality(path: Path, options: Options) -> Iterator[Measurement]:
+    X, y = read_labelled(path)
+    figures = _level_over_folds(Forest(), X, y, np.array([20, 200, X.shape[1]]))
     note = "5 folds; the mean over 20, 200 and all features"
-    verdict = Verdict(
-        "AUC is level with the peer's", figures=level_with(y, ours, theirs), note=note
-    )
+    verdict = Verdict("AUC is level with the peer's", figures=figures, note=note)
     yield Measurement(f"quality on {path.name.partition('.')[0]}", verdict)

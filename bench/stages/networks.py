@@ -80,14 +80,16 @@ def _consecutive(
         )
 
     def check(scores: list[np.ndarray]) -> Verdict:
-        seconds, theirs = plain_loop(model, splits[:PEER_FOLDS], middle, len(splits))
-        ours = np.vstack([fold[sizes == middle][0] for fold in scores[:PEER_FOLDS]])
+        # A few folds of a small table could not tell two AUCs apart by 0.02.
+        n_folds = PEER_FOLDS if len(table.y) > 1000 else len(splits)
+        seconds, theirs = plain_loop(model, splits[:n_folds], middle, len(splits))
+        ours = np.concatenate(scores[:n_folds], axis=1)
         return Verdict(
             "AUC is level with the peer's",
             [work.scoring(model, splits[0], sizes)] * len(splits),
             {"plain Flax": count * seconds},
-            level_with(_truth(splits[:PEER_FOLDS]), [ours], [theirs]),
-            _NOTE.format("one size", PEER_FOLDS),
+            level_with(_truth(splits[:n_folds]), ours, [theirs]),
+            _NOTE.format("one size", n_folds),
         )
 
     case = f"{model.name}, {table}, {count} step-10 sizes near {middle:,} × 10 folds"
