@@ -40,6 +40,12 @@ gmt = ["generated.gmt"]
 
 [sweep]
 models = ["lstm", "forest", "logistic"]
+folds = 5
+
+# The planted terms are easy to learn, so a few long steps keep the demo quick.
+[models.lstm]
+small_table_steps = 128
+learning_rate = 0.05
 """
 
 
