@@ -4,7 +4,7 @@ import pytest
 from genesift.device import namespace
 from genesift_kernels import threads
 from genesift_kernels.device import to_host
-from genesift_kernels.mutual_info import few_rows, gpu
+from genesift_kernels.mutual_info import few_rows, gpu, greedy
 from genesift_kernels.mutual_info.greedy import information, select
 from genesift_kernels.mutual_info.packing import pack
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
@@ -61,6 +61,14 @@ def test_few_rows_give_the_bits_of_the_general_kernel(rows, distinct, most_colum
     assert few_rows.suit(features)
     found = selected(features, labels, 260, 0, np)
     assert np.array_equal(found, one_pick_per_pass(features, labels, 260, 0))
+
+
+@pytest.mark.parametrize(("rows", "distinct"), [(12, 400), (60, 4000), (60, 5), (300, 4000)])
+def test_columns_that_wait_change_no_pick(device, rows, distinct, monkeypatch):
+    monkeypatch.setattr(greedy, "_FEWEST_ADMITTED", 30)
+    features, labels = problem(rows, 500, distinct)
+    found = selected(features, labels, 40, 0, namespace(device))
+    assert np.array_equal(found, one_pick_per_pass(features, labels, 40, 0))
 
 
 def test_small_panels_change_nothing_and_the_driver_is_not_asked(emulated_gpu, monkeypatch):

@@ -11,6 +11,7 @@ from genesift_kernels.mutual_info.planes import FixedPoint, Planes
 
 LONGEST_SHORTLIST = 1024
 """One CUDA block, with a thread per candidate."""
+_FEWEST_ADMITTED = 4096
 
 
 def _kernels(array: Array) -> ModuleType:
@@ -57,6 +58,9 @@ def select(
     updates the rest against all its picks at once. The order is that of one pick per pass, but
     the planes are read from memory, and the threads or the device joined, once per round.
 
+    A difference never exceeds the relevance. So the least relevant columns wait, with no sums,
+    until one of them might win, and a short ranking of a wide table never visits most of them.
+
     The `given` columns count as chosen before the first pick.
     `offset` is 0 for the difference criterion, else what the quotient adds to its divisor.
     """
@@ -67,10 +71,18 @@ def select(
     # In this order the first of equal scores is the one that the tie rule prefers.
     by_relevance = xp.argsort(-relevance, kind="stable")
     columns, relevance = columns[by_relevance], relevance[by_relevance]
-    redundancy = xp.zeros_like(relevance)
-    if len(given):
-        _add_information(features, columns, given, fixed, redundancy)
-    if few_rows.suit(features) and len(columns) <= few_rows.MOST_COLUMNS and not offset:
+    count = len(columns) if offset else max(2 * top, _FEWEST_ADMITTED)
+    waiting, ceilings = columns[count:], relevance[count:]
+    columns, relevance, so_far = columns[:count], relevance[:count], [given]
+
+    def sums_of(admitted: Array) -> Array:
+        sums, every = xp.zeros(len(admitted), xp.int64), xp.concatenate(so_far)
+        if len(every):
+            _add_information(features, admitted, every, fixed, sums)
+        return sums
+
+    redundancy, is_plain = sums_of(columns), not offset and not len(waiting)
+    if few_rows.suit(features) and len(columns) <= few_rows.MOST_COLUMNS and is_plain:
         yield few_rows.order(features, columns, relevance, redundancy, len(given), top, fixed)
         return
 
@@ -83,8 +95,16 @@ def select(
         steps = min(steps, top - n_chosen, length)
         bounds = _scores(relevance, redundancy, n_chosen + steps - 1, offset)
         rival = xp.sort(bounds)[-length:][:1] if len(bounds) > length else xp.full(1, -xp.inf)
+        scores = _scores(relevance, redundancy, n_chosen, offset)
+        if len(waiting) and ceilings[0] > xp.minimum(rival[0], scores.max()):
+            count = max(len(columns) // 4, _FEWEST_ADMITTED)
+            columns = xp.concatenate([columns, waiting[:count]])
+            relevance = xp.concatenate([relevance, ceilings[:count]])
+            redundancy = xp.concatenate([redundancy, sums_of(waiting[:count])])
+            waiting, ceilings = waiting[count:], ceilings[count:]
+            continue
         listed = bounds > rival
-        listed[xp.argmax(_scores(relevance, redundancy, n_chosen, offset))] = True
+        listed[xp.argmax(scores)] = True
         shortlist = xp.flatnonzero(listed)
 
         candidates, sums = columns[shortlist], redundancy[shortlist]
@@ -95,6 +115,7 @@ def select(
         chosen, where = candidates[picks], shortlist[picks]
         yield xp.stack([chosen, relevance[where], sums[picks]])
 
+        so_far.append(chosen)
         n_chosen += len(picks)
         steps = len(picks) + len(picks) // 4 + 1
         if n_chosen < top:
