@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import KFold
+from sklearn.model_selection import RepeatedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from bench import work
@@ -100,20 +100,22 @@ def _scikit_learn(split: Split, size: int, model: TreeModel) -> tuple[float, np.
 
 def _level_over_folds(model: TreeModel, X: Matrix, y: np.ndarray, sizes: np.ndarray) -> dict:
     """`level_with` on the pooled scores of five folds, each with its own ranking."""
-    n_classes = int(y.max()) + 1
-    ours, theirs = np.zeros((2, len(sizes), len(y), n_classes))
-    for train, test in KFold(5, shuffle=True, random_state=0).split(y):
+    n_classes, n_repeats = int(y.max()) + 1, -(-2 * _ENOUGH_TEST_ROWS // len(y))
+    truth, ours, theirs = [], [], []
+    for train, test in RepeatedKFold(n_splits=5, n_repeats=n_repeats, random_state=0).split(y):
         order = mrmr(X[train], y[train], device="cpu").order
         split = Split(X, y, train, test, order, n_classes, balanced=False)
-        ours[:, test] = model.scores(split, sizes)
-        for scores, size in zip(theirs, sizes, strict=True):
-            scores[np.ix_(test, np.unique(y[train]))] = _scikit_learn(split, size, model)[1]
-    return level_with(y, ours, theirs)
+        truth.append(y[test])
+        ours.append(model.scores(split, sizes))
+        theirs.append(np.zeros_like(ours[-1]))
+        for scores, size in zip(theirs[-1], sizes, strict=True):
+            scores[:, np.unique(y[train])] = _scikit_learn(split, size, model)[1]
+    return level_with(np.concatenate(truth), np.hstack(ours), np.hstack(theirs))
 
 
 def _quality(path: Path, options: Options) -> Iterator[Measurement]:
     X, y = read_labelled(path)
     figures = _level_over_folds(Forest(), X, y, np.array([20, 200, X.shape[1]]))
-    note = "5 folds; the mean over 20, 200 and all features"
+    note = "5 folds, repeated; the mean over 20, 200 and all features"
     verdict = Verdict("AUC is level with the peer's", figures=figures, note=note)
     yield Measurement(f"quality on {path.name.partition('.')[0]}", verdict)

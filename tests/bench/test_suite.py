@@ -81,11 +81,14 @@ def test_the_work_of_a_ranking_counts_each_pair_once_and_skips_empty_words():
 @pytest.mark.parametrize("quick", [True, False])
 def test_every_benchmark_lists_its_cases(tmp_path, quick):
     assert set(NAMES) == {path.stem for path in ROOT.glob("bench/stages/[a-z]*.py")}
-    options = Options(None, tmp_path, "cpu", quick, baseline=Path(sys.executable))
+    options = Options(
+        None if quick else tmp_path, tmp_path, "cpu", quick, baseline=Path(sys.executable)
+    )
     for name in NAMES:
         cases = import_module(f"bench.stages.{name}").cases(options)
         assert all(map(callable, cases))
-        assert cases or (name == "fold_changes" and not find_spec("pydeseq2")), name
+        lacks = {"fold_changes": not find_spec("pydeseq2"), "candidates": quick}
+        assert cases or lacks.get(name), name
 
 
 def test_the_command_checks_and_times_through_both_interfaces(tmp_path):
