@@ -39,7 +39,7 @@ def merge_rows(
     width, zeros = codes.shape[1], full(LANES, np.uint8(0))
     wanted = where(load(_LANE_NUMBERS, 0, LANES) >= n_lanes, zeros, BINS - 1)
     next_vector = min(offset + 2 * LANES, width) - 1
-    low, high, last = wanted, zeros, -1
+    low, high, last = wanted, zeros, np.int64(-1)
     for label in range(len(work.totals)):
         shared = weights = zeros
         taken, heaviest = np.uint64(0), np.uint8(0)

@@ -10,11 +10,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from genesift_kernels.compiling import compiled
 from genesift_kernels.device import on_gpu
 from genesift_kernels.mutual_info.planes import FixedPoint, Planes
+from genesift_kernels.simd import intrinsic
 from genesift_kernels.threads import in_parts, parts_for
 
 MOST_COLUMNS = 4096
@@ -128,8 +128,8 @@ def _add_pairs(
         record, upper, lower = records[at], 0, 0
         for word in range(WORDS, WORDS + 2 * n_words, 2):
             one, two = record[word], record[word + 1]
-            upper += _popcount(chosen[word] & one) * side + _popcount(chosen[word] & two)  # type: ignore
-            lower += _popcount(chosen[word + 1] & one) * side + _popcount(chosen[word + 1] & two)  # type: ignore
+            upper += _popcount(chosen[word] & one) * side + _popcount(chosen[word] & two)
+            lower += _popcount(chosen[word + 1] & one) * side + _popcount(chosen[word + 1] & two)
         total = lookup[np.uint64(upper)] + lookup[np.uint64(side * side + lower)]
         total += lookup[np.uint64(2 * side * side + record[COUNTS] - upper - lower)]
         record[SUM] += max(total - record[ENTROPY], 0) >> shift
