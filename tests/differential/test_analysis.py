@@ -112,3 +112,10 @@ def test_a_table_with_a_row_for_each_sample_gives_the_same(genesift, tmp_path):
     genesift("de", tmp_path / "table.csv", *options, "--batch=batch", "--out", tmp_path / "de.tsv")
     table = pd.read_csv(tmp_path / "de.tsv", sep="\t", index_col=0)
     np.testing.assert_allclose(table["padj"], analysed(LOGS, batch="batch")["padj"], rtol=1e-4)
+
+
+def test_a_column_that_may_hold_pairs_is_named_but_not_used(caplog):
+    with caplog.at_level("INFO", "genesift"):
+        table = analysed(samples=SAMPLES.assign(replicate=[1, 2, 3, 4, 5, 6] * 2))
+    assert table["design"].str.startswith("~ condition,").all()
+    assert "if 'replicate' names them, pass it as --groups" in caplog.text

@@ -14,7 +14,7 @@ from genesift.data.labels import find_name, read_classes
 from genesift.differential.design import Design, two_condition_design
 from genesift.differential.genes import Genes
 from genesift.differential.linear import WeightedFit, in_chunks
-from genesift.errors import InputError, require_choice, unknown
+from genesift.errors import InputError, listing, require_choice, unknown
 from genesift.io.genes.regulation import TOOLS
 from genesift.io.tables.columns import require_one_spelling
 from genesift.notices import Notices
@@ -115,7 +115,22 @@ def _design(data: Dataset, contrast: Contrast) -> Design:
     )
     if (contrast.groups or "").lower() == NO_GROUPS:
         return replace(design, pairing="no subjects were sought (--groups none)")
+    if subjects is None and (names := _possible_pairs(data.samples, design)):
+        hint = f"; if {listing(names)} names them, pass it as --groups"
+        return replace(design, pairing=design.pairing + hint)
     return design
+
+
+def _possible_pairs(samples: pd.DataFrame, design: Design) -> list[str]:
+    """Columns whose every value is once in each condition. Replicates' numbers are so too."""
+    unused = samples.drop(columns=[*design.terms, *design.dropped], errors="ignore").astype(str)
+    treated, others = unused[design.treated], unused[~design.treated]
+    return [
+        name
+        for name in unused
+        if treated[name].is_unique and others[name].is_unique
+        if set(treated[name]) == set(others[name])
+    ]
 
 
 def _term(data: Dataset, name: Any) -> pd.Series:
