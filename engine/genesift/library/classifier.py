@@ -1,5 +1,6 @@
 """Incremental feature selection as a scikit-learn classifier."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class IFSClassifier(
         The cross-validated metric, corrected for the choice of size.
     """
 
-    model: Any = option("forest", "A model's name, a `Model` or a classifier.", positional=True)
+    model: Any = field(default="forest", kw_only=False, metadata={"help": "As `models` of `ifs`."})
     ranking: Any = option(None, "A ranker, or features in order.  [default: mrmr]")
     random_state: Any = option(Seeded.seed, "The seed, or a `RandomState` to draw it from.")
 

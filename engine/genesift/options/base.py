@@ -47,7 +47,7 @@ def option(default: Any, help: str, *, positional: bool = False, **details: Any)
     return field(default=default, kw_only=not positional, metadata=metadata)
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 class Options:
     """A group of options. A subclass becomes a dataclass whose values are checked when it is made.
 

@@ -1,12 +1,12 @@
 """mRMR as a scikit-learn transformer."""
 
+from dataclasses import field
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from genesift.data.estimating import DatasetSelector
-from genesift.options.base import option
 from genesift.options.data import Features
 from genesift.options.ranking import MrmrOptions
 from genesift.options.sweep import OnDevice
@@ -25,7 +25,7 @@ class MRMRSelector(DatasetSelector, BaseEstimator, OnDevice, MrmrOptions, Featur
         The kept columns, best first, with their scores.
     """
 
-    top: int | None = option(10, "How many features to keep; None for all.", positional=True)
+    top: int | None = field(default=10, kw_only=False, metadata={"help": "How many to keep."})
 
     def __post_init__(self) -> None:
         """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
