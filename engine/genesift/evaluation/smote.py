@@ -44,7 +44,8 @@ def _between_neighbours(X: Matrix, groups: np.ndarray, n_new: int, seed: int) ->
 def _neighbours(X: Matrix, groups: np.ndarray) -> np.ndarray:
     """Each row's nearest rows in other groups, since a copy would add nothing."""
     n_others = len(groups) - 1
-    wanted, skipped = min(_NEIGHBOURS, n_others), min(np.bincount(groups).max() - 1, _MOST_SKIPPED)
+    wanted = min(_NEIGHBOURS, n_others)
+    skipped = min(int(np.bincount(groups).max()) - 1, _MOST_SKIPPED)
     near = NearestNeighbors().fit(X).kneighbors(None, min(wanted + skipped, n_others), False)
     is_own = groups[near] == groups[:, None]
     near = np.take_along_axis(near, np.argsort(is_own, axis=1, kind="stable"), axis=1)
