@@ -21,17 +21,18 @@ def warm_logistic(model: Logistic, split: Split, sizes: np.ndarray) -> tuple[flo
     It gets scaled float32 columns, in the layout and on the threads that a trial finds fastest.
     """
     train, test = scaled_blocks(split, sizes[-1])
-    C = 1 / (model.penalty * np.sqrt(len(split.train)))
+    # Weights set the penalty, whose name differs between releases of scikit-learn.
+    weights = np.full(len(split.train), 1 / (model.penalty * np.sqrt(len(split.train))), np.float32)
 
     def path(lay: Callable[[Matrix], Any], threads: int | None, own: np.ndarray) -> tuple:
-        peer = LogisticRegression(C=C, class_weight="balanced", max_iter=1000, warm_start=True)
+        peer = LogisticRegression(class_weight="balanced", max_iter=1000, warm_start=True)
         seconds, calls = 0.0, []
         with threadpool_limits(threads):
             for size in own:
                 if calls:
                     peer.coef_ = np.pad(peer.coef_, [(0, 0), (0, size - peer.coef_.shape[1])])
                 block = lay(train[:, :size])
-                seconds += timed(lambda block=block: peer.fit(block, split.labels))[0]
+                seconds += timed(lambda block=block: peer.fit(block, split.labels, weights))[0]
                 calls.append(peer.predict(test[:, :size]))
         return seconds, np.array(calls)
 

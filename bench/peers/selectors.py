@@ -42,12 +42,16 @@ def _l1(X: Matrix, y: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
     # Below this, every coefficient is zero.
     C = 1 / max(np.abs(X.T @ (weight * (side - 0.5))).max() for side, weight in problems)
     chosen: list[np.ndarray] = []
+    model = LogisticRegression(
+        l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-3, random_state=0
+    )
+    # A large constant is an intercept that the penalty hardly holds back.
+    parts = X, np.full((len(y), 1), 10, X.dtype)
+    design = sparse.hstack(parts, format="csr") if sparse.issparse(X) else np.hstack(parts)
     for _ in range(_MOST_FITS):
         C *= 2
-        model = LogisticRegression(
-            C=C, l1_ratio=1, solver="liblinear", intercept_scaling=10, tol=1e-3, random_state=0
-        )
-        weights = sum(np.abs(model.fit(X, *problem).coef_[0]) for problem in problems)
+        fits = (model.fit(design, side, C * weight) for side, weight in problems)
+        weights = sum(np.abs(fit.coef_[0, :-1]) for fit in fits)
         reached = [size for size in sizes[len(chosen) :] if size <= np.count_nonzero(weights)]
         chosen += _tops(weights, reached)
         if len(chosen) == len(sizes):

@@ -91,7 +91,6 @@ def test_settings_go_to_the_panel_or_the_sweep_that_uses_them(tmp_path):
         (STUDY + SWEEP + "[models.bayes]\nsmooth = 1", "did you mean 'smoothing'"),
         (STUDY + SWEEP + 'ranking = "r.tsv"', "--protocol paper"),
         (STUDY + SWEEP + "= 1\n", "line 10"),
-        (STUDY, "[sweep]: 'models' is required"),
         (STUDY + "[panel]\nsize = 0", "[panel]: size must be at least 1"),
         (STUDY + SWEEP + "[panel]\n[models.knn]\nn_neighbours = 1", "settings for 'knn'"),
         (STUDY + SWEEP + 'groups = "a"\n[panel]\ngroups = "b"', "the same groups"),

@@ -64,14 +64,19 @@ def gaps(scores):
     return np.sinh(np.log(scores / scores.max(axis=1, keepdims=True), dtype=float))
 
 
+def inverse_penalty(split, penalty):
+    """As rows' weights, which mean the same in every release of scikit-learn."""
+    return np.full(len(split.train), 1 / (penalty * np.sqrt(len(split.train))))
+
+
 @pytest.mark.parametrize("penalty", [1000, 2, 0.02])
 def test_logistic_matches_scikit_learn(split, penalty, device):
     sizes = np.arange(1, 151, 4)
     scores = Logistic(penalty).scores(replace(split, device=device), sizes)
-    C = 1 / (penalty * np.sqrt(len(split.train)))
-    peer = LogisticRegression(C=C, class_weight=class_weight(split), tol=1e-8, max_iter=5000)
+    weights = inverse_penalty(split, penalty)
+    peer = LogisticRegression(class_weight=class_weight(split), tol=1e-8, max_iter=5000)
     for ours, (train, test) in zip(scores[::6], subsets(split, sizes[::6]), strict=True):
-        expected = peer.fit(train, split.labels).predict_proba(test)
+        expected = peer.fit(train, split.labels, weights).predict_proba(test)
         np.testing.assert_allclose(ours, expected, atol=0.01)
 
 
@@ -87,11 +92,11 @@ def test_logistic_solves_many_classes_of_correlated_columns(n_rows, n_columns, n
     rows = np.arange(len(y))
     split = Split(X / 4, y, rows[:-10], rows[-10:], np.arange(n_columns), n_classes)
     sizes = np.array([2, 40, n_columns])
-    C = 1 / (2 * np.sqrt(len(split.train)))
-    peer = LogisticRegression(C=C, class_weight="balanced", tol=1e-7, max_iter=5000)
+    weights = inverse_penalty(split, 2)
+    peer = LogisticRegression(class_weight="balanced", tol=1e-7, max_iter=5000)
     scores = Logistic().scores(split, sizes)
     for ours, (train, test) in zip(scores, subsets(split, sizes), strict=True):
-        expected = peer.fit(train, split.labels).predict_proba(test)
+        expected = peer.fit(train, split.labels, weights).predict_proba(test)
         np.testing.assert_allclose(ours, expected, atol=0.01)
     np.testing.assert_allclose(Logistic().scores(split, sizes[-1:])[0], expected, atol=0.01)
     assert not caplog.records

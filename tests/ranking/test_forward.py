@@ -27,7 +27,7 @@ def refitted_gains(Z, y, fitted_on, chosen, ridge, trial_ridge):
     weights, classes = compute_sample_weight("balanced", y), y.max() + 1
     logits, fitted = np.zeros((len(y), 1)), np.full((len(y), classes), 1 / classes)
     if fitted_on:
-        model = LogisticRegression(C=1 / ridge, tol=1e-9).fit(Z[:, fitted_on], y, weights)
+        model = LogisticRegression(tol=1e-9).fit(Z[:, fitted_on], y, weights / ridge)
         fitted = model.predict_proba(Z[:, fitted_on])
         logits = model.decision_function(Z[:, fitted_on]).reshape(len(y), -1)
     residuals = np.eye(classes)[y] - fitted

@@ -96,10 +96,12 @@ def test_lasso_features_enter_where_liblinear_has_them():
     ranking, Z = rank(X, y, 12, ranker="lasso"), Scaling.fit(X).apply(X)
 
     def has(column, penalty):
-        model = LogisticRegression(C=1 / (200 * penalty), l1_ratio=1, solver="liblinear", tol=1e-6)
-        return (
-            model.set_params(intercept_scaling=100, random_state=0).fit(Z, y).coef_[0, column] != 0
+        model = LogisticRegression(
+            l1_ratio=1, solver="liblinear", tol=1e-6, fit_intercept=False, random_state=0
         )
+        # A large constant is an intercept that the penalty hardly holds back.
+        design = np.c_[Z, np.full(200, 100)]
+        return model.fit(design, y, np.full(200, 1 / (200 * penalty))).coef_[0, column] != 0
 
     for column, penalty in zip(ranking.order, ranking.score, strict=True):
         assert has(column, 0.95 * penalty)

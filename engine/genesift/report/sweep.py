@@ -57,7 +57,8 @@ def sweep_page(folder: Path, summary: Summary) -> Page:
 
 
 def _top_candidates(folder: Path) -> list[dict]:
-    return read_tsv(folder / "candidates.tsv", text="gene").head(20).fillna("").to_dict("records")
+    top = read_tsv(folder / "candidates.tsv", text="gene").head(20)
+    return top.astype(object).fillna("").to_dict("records")
 
 
 def rankers_of(summary: Summary) -> dict[str, dict[str, Any]]:
@@ -82,7 +83,7 @@ def category_counts(ranking: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataF
     """Categories × subsets: how many terms of each kind are among the top `sizes`."""
     if "category" not in ranking or ranking["category"].isna().all():
         return None
-    kinds = ranking["category"].fillna("none")
+    kinds = ranking["category"].astype(object).fillna("none")
     found = kinds.value_counts().index
     order = [kind for kind in CATEGORY_NAMES if kind in found]
     order += [kind for kind in found if kind not in CATEGORY_NAMES]

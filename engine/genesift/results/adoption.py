@@ -44,9 +44,10 @@ def _results(folder: Path) -> dict[str, str]:
 def _report(folder: Path) -> dict[str, str]:
     files = []
     if generator := _GENERATOR.search(_head(folder / REPORT)):
-        files.append(REPORT)
         if generator[1] == b"comparison":
-            files += result_files("comparison")
+            files += [REPORT, *result_files("comparison")]
+        elif (folder / SUMMARY).exists():  # Without its results, a report is someone's copy.
+            files.append(REPORT)
     for path in folder.glob("figures/*.svg"):
         if f">{figure_mark(path.stem)}<".encode() in _head(path):
             files += [f"figures/{path.stem}.svg", f"figures/{path.stem}.png"]

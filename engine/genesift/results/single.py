@@ -22,7 +22,6 @@ def single_output(out: Path, inputs: Collection[Path]) -> Iterator[None]:
 
     A file outside any results folder is replaced. Inside one, only an earlier single output is.
     """
-    (require_writable if out.suffix.lower() == ".h5ad" else require_table_name)(out)
     require_distinct(out, inputs)
     place = out.parent.resolve() / out.name
     # No file of a results folder lies deeper than in one subfolder, checkpoints aside.
@@ -33,6 +32,7 @@ def single_output(out: Path, inputs: Collection[Path]) -> Iterator[None]:
             raise InputError(f"{out}: belongs to the results in {folder}; choose another --out")
     if is_checkpoint(out):
         raise InputError(f"{out}: is a sweep's checkpoint; choose another --out")
+    (require_writable if out.suffix.lower() == ".h5ad" else require_table_name)(out)
     if not _holds_results(place.parent):
         yield
         return
