@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.io import loadmat
 
 from bench.harness import Options
 from bench.inputs.networks import MODULE_GENES, encode_arguments, gene_sets
@@ -17,6 +18,7 @@ from genesift.models.base import Split
 NAMES = ("small", "genes", "tenfold", "dense", "multi-class")
 AS_ENCODED = {"groups": "none", "scale": "none"}
 """The options with which a bare matrix is swept as a file of encoded genes is."""
+ZEISEL_LABELS = {7: "zeisel_labels1", 48: "zeisel_labels2"}
 _DENSE_SHAPES = {
     "small": (62, 2_000, 2),
     "dense": (7_000, 3_000, 2),
@@ -89,6 +91,14 @@ def dense_table(rows: int, columns: int, classes: int, seed: int) -> tuple[np.nd
     spread = max(2 / len(informative) ** 0.5, 5 / rows**0.5)
     X[:, informative] += rng.normal(0, spread, (classes, len(informative)))[y]
     return X, y
+
+
+def zeisel_cells(options: Options, n_classes: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Zeisel's log counts and the cells' types, if the real data hold them."""
+    if options.data is None or not (path := options.data / "cohorts/zeisel_data.mat").exists():
+        return None
+    X, types = (loadmat(path.with_stem(s))[s] for s in (path.stem, ZEISEL_LABELS[n_classes]))
+    return np.ascontiguousarray(X.T, np.float32), np.unique(types.ravel(), return_inverse=True)[1]
 
 
 def read_labelled(path: Path) -> tuple[Matrix, np.ndarray]:

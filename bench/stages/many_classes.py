@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.io import loadmat
 
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
+from bench.inputs.tables import ZEISEL_LABELS, zeisel_cells
 from bench.peers.lbfgs import warm_logistic
 from genesift import ifs, mrmr
 from genesift.models.base import Split
@@ -14,11 +14,9 @@ from genesift.models.logistic import Logistic
 from genesift.sweep.outcome import Sweep
 from genesift.sweep.sizes import first_pass
 
-_LABEL_FILES = {7: "zeisel_labels1", 48: "zeisel_labels2"}
-
 
 def cases(options: Options) -> list[Case]:
-    return [partial(_one_fold, n_classes) for n_classes in _LABEL_FILES]
+    return [partial(_one_fold, n_classes) for n_classes in ZEISEL_LABELS]
 
 
 def _one_fold(n_classes: int, options: Options) -> Iterator[Measurement]:
@@ -52,14 +50,10 @@ def _one_fold(n_classes: int, options: Options) -> Iterator[Measurement]:
 
 def _cells(n_classes: int, options: Options) -> tuple[str, np.ndarray, np.ndarray]:
     """Zeisel's log counts if they are at hand, or else generated ones of that shape."""
-    if options.data and (path := options.data / "cohorts" / "zeisel_data.mat").exists():
-        X, labels = (loadmat(path.with_stem(s))[s] for s in (path.stem, _LABEL_FILES[n_classes]))
-        y = np.unique(labels.ravel(), return_inverse=True)[1]
-        return "Zeisel", np.ascontiguousarray(X.T, np.float32), y
-    rng, (n_cells, n_genes) = (
-        np.random.default_rng(0),
-        (480, 200) if options.quick else (3005, 4000),
-    )
+    if cells := zeisel_cells(options, n_classes):
+        return "Zeisel", *cells
+    rng = np.random.default_rng(0)
+    n_cells, n_genes = (480, 200) if options.quick else (3005, 4000)
     y = rng.permutation(n_cells) % n_classes
     programs = rng.normal(size=(n_classes, 20))[y] + rng.normal(size=(n_cells, 20))
     rates = rng.normal(size=n_genes) + programs @ rng.normal(0, 0.12, (20, n_genes))

@@ -3,15 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat
 
 from bench.harness import Case, Measurement, Options, Verdict, measure, require, timed
 from bench.inputs.networks import encode_arguments
-from bench.inputs.tables import dense_table, load_table
+from bench.inputs.tables import dense_table, load_table, zeisel_cells
 from bench.peers import selectors
 from bench.processes import Failure, isolated, python_process
 from genesift import forward
@@ -102,12 +99,8 @@ def _labelled_tables(options: Options) -> Iterator[tuple[str, tuple[object, obje
     for folder in ("tables", "cohorts"):
         for path in sorted((options.data / folder).glob("*.csv.gz")):
             yield path.name.removesuffix(".csv.gz"), (read(path), None)
-    if package := find_spec("scGeneFit"):
-        files = Path(package.origin).with_name("data_files")
-        cells, types = (
-            loadmat(files / f"{name}.mat")[name] for name in ("zeisel_data", "zeisel_labels1")
-        )
-        yield "zeisel", (np.ascontiguousarray(cells.T, np.float32), types.ravel())
+    if cells := zeisel_cells(options, 7):
+        yield "zeisel", cells
 
 
 def _compare(problem: Problem, sizes: Sequence[int], options: Options) -> dict[str, dict]:
