@@ -34,24 +34,18 @@ def _tops(weights: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
 
 
 def _l1(X: Matrix, y: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
-    """liblinear, one class against the rest, with C doubled until enough features are in."""
+    """Scikit-learn's L1 path, with warm starts: the penalty is halved until enough are in."""
     from sklearn.linear_model import LogisticRegression
 
-    codes = np.unique(y) if len(np.unique(y)) > 2 else [y.max()]
-    problems = [(y == code, compute_sample_weight("balanced", y == code)) for code in codes]
-    # Below this, every coefficient is zero.
-    C = 1 / max(np.abs(X.T @ (weight * (side - 0.5))).max() for side, weight in problems)
+    X, codes = X.tocsc() if is_sparse(X) else X, np.unique(y)
+    residuals = compute_sample_weight("balanced", y) * ((y == codes[:, None]) - 1 / len(codes))
+    # Above this, every coefficient is zero.
+    alpha = float(np.abs(X.T @ residuals.T).max())
+    model = LogisticRegression(l1_ratio=1, class_weight="balanced", tol=1e-3, warm_start=True)
     chosen: list[np.ndarray] = []
-    model = LogisticRegression(
-        l1_ratio=1, solver="liblinear", fit_intercept=False, tol=1e-3, random_state=0
-    )
-    # A large constant is an intercept that the penalty hardly holds back.
-    parts = X, np.full((len(y), 1), 10, X.dtype)
-    design = sparse.hstack(parts, format="csr") if sparse.issparse(X) else np.hstack(parts)
     for _ in range(_MOST_FITS):
-        C *= 2
-        fits = (model.fit(design, side, C * weight) for side, weight in problems)
-        weights = sum(np.abs(fit.coef_[0, :-1]) for fit in fits)
+        alpha /= 2
+        weights = np.abs(dense(model.set_params(alpha=alpha).fit(X, y).coef_)).sum(axis=0)
         reached = [size for size in sizes[len(chosen) :] if size <= np.count_nonzero(weights)]
         chosen += _tops(weights, reached)
         if len(chosen) == len(sizes):

@@ -89,19 +89,15 @@ def test_relevance_is_the_mutual_information_given_each_covariate(device):
     assert (np.diff(ranking.score) <= 0).all()
 
 
-def test_lasso_features_enter_where_liblinear_has_them():
+def test_lasso_features_enter_where_scikit_learn_has_them():
     rng = np.random.default_rng(0)
     y = np.arange(200) % 2
     X = rng.normal(size=(200, 30)) + rng.normal(size=(200, 1)) + y[:, None] * rng.random(30)
     ranking, Z = rank(X, y, 12, ranker="lasso"), Scaling.fit(X).apply(X)
 
     def has(column, penalty):
-        model = LogisticRegression(
-            l1_ratio=1, solver="liblinear", tol=1e-6, fit_intercept=False, random_state=0
-        )
-        # A large constant is an intercept that the penalty hardly holds back.
-        design = np.c_[Z, np.full(200, 100)]
-        return model.fit(design, y, np.full(200, 1 / (200 * penalty))).coef_[0, column] != 0
+        model = LogisticRegression(alpha=200 * penalty, l1_ratio=1, tol=1e-6)
+        return model.fit(Z, y).coef_[0, column] != 0
 
     for column, penalty in zip(ranking.order, ranking.score, strict=True):
         assert has(column, 0.95 * penalty)
