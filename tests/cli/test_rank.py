@@ -28,7 +28,7 @@ def rank(genesift, tmp_path):
 
 def test_more_features_than_exist_gives_all_and_a_notice(rank, frame, tmp_path):
     assert "only 3 features" in rank(frame, "--top", 5)
-    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t")
+    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t", engine="pyarrow")
     expected = mrmr(frame[NAMES[:3]], frame.label)
     assert list(written.columns) == ["rank", "feature", "relevance", "redundancy", "score"]
     assert sorted(written.feature) == ["'=b", "007", "a"]
@@ -39,7 +39,7 @@ def test_more_features_than_exist_gives_all_and_a_notice(rank, frame, tmp_path):
 
 def test_quotients_can_be_recomputed_from_their_rows(rank, frame, tmp_path):
     rank(frame, "--criterion", "miq", "--binning", "quantile", "--bins", 5)
-    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t")
+    written = pd.read_csv(tmp_path / "ranking.tsv", sep="\t", engine="pyarrow")
     assert np.array_equal(written.score, written.relevance / (written.redundancy + 0.0001))
     expected = mrmr(frame[NAMES[:3]], frame.label, criterion="miq", binning="quantile", bins=5)
     assert np.array_equal(written.score, expected.score)
