@@ -10,11 +10,12 @@ from threading import Lock
 from typing import Any
 
 import dask
-from distributed import Client, LocalCluster, Nanny, Security, SpecCluster, Status
+from distributed import Client, LocalCluster, Nanny, SpecCluster, Status
 from distributed.comm import get_address_host_port
 
 from genesift.device import DeviceChoice, namespace, resolve_device
 from genesift.errors import InputError
+from genesift.execution.security import LocalSecurity
 from genesift.host import kept_environment
 from genesift_kernels.threads import thread_count
 
@@ -56,7 +57,7 @@ def local_client(n_workers: int, device: DeviceChoice) -> Iterator[Client]:
         "memory_limit": 0,
         "host": "127.0.0.1",
         "protocol": "tls",
-        "security": Security.temporary(),
+        "security": LocalSecurity.temporary(),
         "dashboard_address": None,
         "scheduler_kwargs": {
             "dashboard": False,
