@@ -25,7 +25,7 @@ class MRMRSelector(DatasetSelector, BaseEstimator, OnDevice, MrmrOptions, Featur
         The kept columns, best first, with their scores.
     """
 
-    top: int | None = field(default=10, kw_only=False, metadata={"help": "How many to keep."})
+    top: int | None = field(default=10, kw_only=False, metadata={"help": "How many; None for all."})
 
     def __post_init__(self) -> None:
         """Scikit-learn wants parameters kept as they are given, so `fit` checks them."""
